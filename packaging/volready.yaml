@@ -206,7 +206,7 @@ spec:
       - operator: Exists
       containers:
         - name: agent
-          image: "volready:0.1.0"
+          image: "volready:0.2.0"
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           resources:
@@ -307,7 +307,7 @@ spec:
               app.kubernetes.io/component: controller
       containers:
         - name: controller
-          image: "volready:0.1.0"
+          image: "volready:0.2.0"
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           resources:

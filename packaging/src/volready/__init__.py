@@ -1,3 +1,3 @@
 """volready: will the kubelet be able to mount this volume?"""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
