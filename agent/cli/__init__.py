@@ -18,6 +18,7 @@ from volready.checks.text import printable
 
 EXIT_USAGE = 2
 EXIT_UNKNOWN = 3
+_NODE_PREFIXES = ("node/", "nodes/", "no/")
 
 COMMANDS = {
     "check": "check this node once: before a join, in an image build, or to debug",
@@ -37,11 +38,22 @@ class Parser(argparse.ArgumentParser):
         raise UsageError(f"{message}\nSee '{self.prog} --help'.")
 
 
+def _take_node(files: list[str]) -> str | None:
+    """-f takes every word that follows it, so also the last one of `-f FILE node/NAME`."""
+    for word in files[1:]:
+        if word.lower().startswith(_NODE_PREFIXES) and not os.path.exists(word):
+            files.remove(word)
+            return word
+    return None
+
+
 def _parse(parser: argparse.ArgumentParser, argv: Sequence[str]) -> argparse.Namespace:
     """Like parse_args, but it suggests what an unknown word may have meant."""
     args, unknown = parser.parse_known_args(argv)
+    if "on_node" in args and args.on_node is None:
+        args.on_node = _take_node(args.filename)
     node = getattr(args, "on_node", None)
-    if node is not None and not node.lower().startswith(("node/", "nodes/", "no/")):
+    if node is not None and not node.lower().startswith(_NODE_PREFIXES):
         unknown = sorted([*unknown, node], key=lambda word: argv.index(word) if word in argv else 0)
     if unknown:
         word, flags, hint = unknown[0].partition("=")[0], parser._option_string_actions, ""

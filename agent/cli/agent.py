@@ -7,7 +7,6 @@ import ctypes
 
 from volready.agent.cli import options
 from volready.agent.daemon.main import Agent, read_config
-from volready.agent.needs.options import add_needs_arguments
 from volready.checks import aside
 
 EXAMPLES = """\
@@ -23,7 +22,7 @@ M_ARENA_MAX = -8
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_needs_arguments(parser)
+    options.add_needs_arguments(parser)
     options.add_node_arguments(parser)
     group = options.add_identity_arguments(parser)
     options.add_namespace_argument(group)

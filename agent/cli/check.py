@@ -11,9 +11,8 @@ from volready.agent.cli.oneshot import run_round
 from volready.agent.cli.options import EXIT_STATUS
 from volready.agent.common.errors import UsageError
 from volready.agent.conditions.message import seen, worst_first
-from volready.agent.kube.options import add_cluster_arguments
 from volready.agent.needs.coverage import is_gap
-from volready.agent.needs.options import add_needs_arguments, gather
+from volready.agent.needs.options import gather
 from volready.agent.report.formats import as_json, as_junit, as_npd
 from volready.agent.report.result import CheckResult
 from volready.agent.report.terminal import as_text
@@ -38,10 +37,10 @@ REMINDER_SECONDS = 30.0
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_needs_arguments(parser)
+    options.add_needs_arguments(parser)
     options.add_node_arguments(parser, labels=True)
     options.add_remote_arguments(parser)
-    add_cluster_arguments(parser)
+    options.add_cluster_arguments(parser)
     group = parser.add_argument_group("how to check")
     options.add_timeout_argument(group)
     group.add_argument(
@@ -50,15 +49,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--deep", action="store_true", help="also make read-only trial mounts of NFS, Gluster and guest SMB"
     )
-    group.add_argument("--strict", action="store_true", help="treat warnings as failures")
+    options.add_strict_argument(group)
     group.add_argument(
         "--fail-if-empty", action="store_true", help="fail unless a storage need was checked on this node"
     )
-    group.add_argument(
-        "--wait", metavar="5m", type=options.duration, help="check again until ready, for this long"
-    )
+    options.add_wait_argument(group, "check again until ready, for this long")
     group = parser.add_argument_group("output")
-    group.add_argument("-o", "--output", type=str.lower, choices=["text", *FORMATS], default="text")
+    options.add_output_argument(group, "text", *FORMATS)
     group.add_argument("-v", "--verbose", action="store_true", help="list every check, with its id")
 
 

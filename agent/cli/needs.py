@@ -13,29 +13,22 @@ import json
 import sys
 from dataclasses import replace
 
+from volready.agent.cli import options
 from volready.agent.common.errors import UsageError
 from volready.agent.common.files import MIB
-from volready.agent.kube.options import add_cluster_arguments
 from volready.agent.needs.config import Config
 from volready.agent.needs.config_data import config_data
 from volready.agent.needs.config_file import dump_config
 from volready.agent.needs.merge import merge
-from volready.agent.needs.options import MAX_CONFIG_BYTES, add_needs_arguments, gather
+from volready.agent.needs.options import MAX_CONFIG_BYTES, gather
 from volready.agent.needs.summary import summarise
 from volready.checks.text import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_needs_arguments(parser)
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=str.lower,
-        choices=("yaml", "text", "json"),
-        default="yaml",
-        help="--config reads either format; text is yaml (default: yaml)",
-    )
-    add_cluster_arguments(parser)
+    options.add_needs_arguments(parser)
+    options.add_output_argument(parser, "yaml", "text", "json")  # text is yaml
+    options.add_cluster_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:

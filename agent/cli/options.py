@@ -1,4 +1,4 @@
-"""Flags that several commands share."""
+"""Flags that several commands share. Each is defined here once, so that it is spelt alike everywhere."""
 
 from __future__ import annotations
 
@@ -9,12 +9,15 @@ from typing import Any
 
 from volready.agent.common.errors import UsageError, quoted
 from volready.agent.common.names import NEEDS_NAMESPACE
+from volready.agent.needs.options import DEFAULT_CONFIG
 from volready.agent.needs.syntax import parse_duration
 from volready.checks.host.kubelet import Version
 from volready.checks.host.node import Inspector
 from volready.checks.model import Status
 
 EXIT_STATUS = {Status.PASS: 0, Status.FAIL: 1, Status.UNKNOWN: 3}
+
+Flags = argparse._ActionsContainer  # a parser, or a group of its flags
 
 
 def duration(text: str) -> float:
@@ -53,6 +56,69 @@ class _AddLabels(argparse.Action):
         args.node_labels = {**(args.node_labels or {}), **labels}
 
 
+def add_file_argument(parser: Flags, help: str) -> None:
+    """Gives `args.filename`, a list."""
+    parser.add_argument(
+        "-f", "--filename", "--file", nargs="+", action="extend", default=[], metavar="FILE", help=help
+    )
+
+
+def add_config_argument(parser: Flags, what: str) -> None:
+    parser.add_argument("--config", metavar="FILE", help=f"{what} (default: {DEFAULT_CONFIG})")
+
+
+def add_scope_arguments(parser: Flags, help: str, *, all_help: str = "") -> None:
+    """-n, and -A too if `all_help` is given."""
+    parser.add_argument("-n", "--namespace", metavar="NS", help=help)
+    if all_help:
+        parser.add_argument("-A", "--all-namespaces", action="store_true", help=all_help)
+
+
+def add_selector_argument(parser: Flags, help: str) -> None:
+    parser.add_argument("-l", "--selector", help=help)
+
+
+def add_output_argument(parser: Flags, *formats: str) -> None:
+    """The first format is the default."""
+    parser.add_argument(
+        "-o", "--output", type=str.lower, choices=formats, default=formats[0], help="default: %(default)s"
+    )
+
+
+def add_strict_argument(parser: Flags, help: str = "treat warnings as failures") -> None:
+    parser.add_argument("--strict", action="store_true", help=help)
+
+
+def add_wait_argument(parser: Flags, help: str) -> None:
+    parser.add_argument("--wait", metavar="5m", type=duration, help=help)
+
+
+def add_version_argument(parser: Flags, help: str) -> None:
+    parser.add_argument("--kubelet-version", metavar="V", type=kubernetes_version, help=help)
+
+
+def add_cluster_arguments(parser: argparse.ArgumentParser) -> None:
+    """For a command that uses the operator's credentials."""
+    group = parser.add_argument_group("cluster")
+    group.add_argument(
+        "--kubeconfig", metavar="FILE", help="default: $KUBECONFIG, ~/.kube/config, the pod's service account"
+    )
+    group.add_argument("--context", metavar="NAME", help="the kubeconfig's context; default: its current one")
+
+
+def add_needs_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("what the node needs (these add up)")
+    help = "volume families, such as rbd,nfs; also csi:DRIVER, local:/path and flex:vendor/name"
+    group.add_argument("--require", action="append", default=[], metavar="FAMILY,...", help=help)
+    help = "a storage server, such as nfs://files/export or glusterfs://a,b/vol1; implies its family"
+    group.add_argument("--server", action="append", default=[], metavar="URL", help=help)
+    add_config_argument(group, "the config file")
+    add_file_argument(group, "Kubernetes manifests: files, folders, or - for stdin")
+    group.add_argument("--from-cluster", action="store_true", help="what the cluster's own volumes need")
+    help = "findings whose failure is only a warning"
+    group.add_argument("--ignore", action="append", default=[], metavar="ID,...", help=help)
+
+
 def add_node_arguments(
     parser: argparse.ArgumentParser, *, version: bool = True, labels: bool = False
 ) -> None:
@@ -66,15 +132,13 @@ def add_node_arguments(
         group.add_argument("--node-labels", metavar="K=V,...", type=node_labels, action=_AddLabels, help=help)
     parser.set_defaults(kubelet_version=None)
     if version:
-        help = "the version to check for: before a kubelet runs, or before an upgrade"
-        group.add_argument("--kubelet-version", metavar="V", type=kubernetes_version, help=help)
+        add_version_argument(group, "the version to check for: before a kubelet runs, or before an upgrade")
 
 
 def add_remote_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("another node, through the cluster")
     group.add_argument("on_node", nargs="?", metavar="node/NAME", help="run there, in a pod; default: here")
-    help = "the pod's namespace; default: that of the agents, else kube-system"
-    group.add_argument("-n", "--namespace", metavar="NS", help=help)
+    add_scope_arguments(group, "the pod's namespace; default: that of the agents, else kube-system")
     group.add_argument("--image", help="start a short-lived pod from this image; default: that of the agents")
     parser.set_defaults(parser=parser)
 
@@ -91,7 +155,8 @@ def is_remote(args: argparse.Namespace) -> bool:
     return bool(args.on_node)
 
 
-def add_identity_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+def add_identity_arguments(parser: argparse.ArgumentParser) -> Flags:
+    """For a command that acts as a node, and so may use the kubelet's credentials."""
     group = parser.add_argument_group("cluster")
     choice = group.add_mutually_exclusive_group()
     choice.add_argument(
@@ -102,18 +167,18 @@ def add_identity_arguments(parser: argparse.ArgumentParser) -> argparse._Argumen
     return group
 
 
-def add_namespace_argument(parser: argparse._ActionsContainer) -> None:
+def add_namespace_argument(parser: Flags) -> None:
     help = "where the controller's ConfigMap is (default: %(default)s)"
     parser.add_argument("--needs-namespace", metavar="NS", default=NEEDS_NAMESPACE, help=help)
 
 
-def add_timeout_argument(parser: argparse._ActionsContainer) -> None:
+def add_timeout_argument(parser: Flags) -> None:
     parser.add_argument(
         "--timeout", metavar="3s", type=duration, help="how long one probe of a server may take"
     )
 
 
-def add_listen_argument(parser: argparse._ActionsContainer, port: int) -> None:
+def add_listen_argument(parser: Flags, port: int) -> None:
     help = "serves /healthz, /readyz and /metrics; 'off' for none (default: %(default)s)"
     default = f"127.0.0.1:{port}"
     parser.add_argument("--listen", metavar="HOST:PORT", type=listen_address, default=default, help=help)

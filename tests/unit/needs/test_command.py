@@ -11,6 +11,7 @@ import pytest
 from tests.unit.needs import objects as make
 from volready.agent.cli import main
 from volready.agent.cli import needs as command
+from volready.agent.cli.options import add_needs_arguments
 from volready.agent.needs import options
 from volready.checks.model import Need
 
@@ -103,7 +104,7 @@ def test_errors_name_the_flag_or_the_file(needs, tmp_path):
 def test_sources_add_up(default_config):
     default_config.write_text("require: [nfs]\nignore: [nfs.a]\ndrivers: {x.io: {family: smb}}")
     parser = argparse.ArgumentParser()
-    options.add_needs_arguments(parser)
+    add_needs_arguments(parser)
     args = parser.parse_args(
         ["--require", "NFS,rbd", "--require", "csi:x.io", "--ignore", "rbd.b", "--from-cluster"]
     )
