@@ -85,7 +85,7 @@ def read_agent_needs(node: Tree) -> AgentNeeds | None:
         raise UsageError(f"{PATH}: {error.strerror}") from None
     if not text:
         if is_held(node):
-            raise UsageError("it has not saved them; it may be an older release")
+            raise UsageError("it has not saved them")
         return None
     if not node.is_trusted(PATH):
         raise UsageError(f"users other than root could have written {PATH}")

@@ -37,7 +37,6 @@ class _Details:
     advisory: bool = False
     from_cluster: bool = False
     needed_by: tuple[str, ...] = ()
-    # Release 0.1.0 skips an entry with one of these, so the controller gives them entries of their own.
     host_paths: dict[str, str] = field(default_factory=dict)
     pool: str = ""
 
@@ -234,7 +233,7 @@ def _published_needs(data: Any, key: str, catalog: Catalog) -> Iterator[Need]:
         raise SchemaError((), "a path on the node is not taken from the cluster")
     if not all(values.is_plain_option(option) for need in needs for option in need.options):
         raise SchemaError((), "a mount option is not of the plain form name or name=value")
-    return (replace(need, learnt=True) for need in needs if values.FOR_OLDER_AGENTS not in need.features)
+    return (replace(need, learnt=True) for need in needs)
 
 
 def dump_config(config: Config) -> str:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from volready.agent.needs.config import Config
 from volready.agent.needs.config_file import dump_config
 from volready.agent.needs.merge import merge, need_order, without_paths
-from volready.agent.needs.values import FOR_OLDER_AGENTS
 from volready.agent.volumes import selectors
 from volready.checks.model import Need
 
@@ -22,7 +21,6 @@ def summarise(needs: Iterable[Need], limit: int = MAX_SUMMARY_BYTES) -> tuple[li
     of a known kind seldom changes the result and wakes every agent.
     """
     distinct = _briefly(map(without_paths, needs))
-    distinct = _briefly([*distinct, *_for_older_agents(distinct)])
     if len(_fitting(distinct, limit)) == len(distinct):
         return distinct, []
     loose = list(map(_loosened, distinct))
@@ -39,14 +37,6 @@ def summarise(needs: Iterable[Need], limit: int = MAX_SUMMARY_BYTES) -> tuple[li
     kept = _fitting(wanted, limit)
     notes.append(f"{len(wanted) - len(kept)} servers or details do not fit in {limit // 1024} KiB")
     return sorted(kept, key=need_order), notes
-
-
-def _for_older_agents(needs: Iterable[Need]) -> Iterator[Need]:
-    """Release 0.1.0 skips the family lustre, and checked that its drivers are registered under csi."""
-    for need in needs:
-        if need.driver and need.family == "lustre" and not need.host_paths:
-            features = tuple(sorted({*need.features, FOR_OLDER_AGENTS}))
-            yield replace(need, family="csi", server=None, options=(), features=features)
 
 
 def _briefly(needs: Iterable[Need]) -> list[Need]:

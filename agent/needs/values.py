@@ -10,8 +10,6 @@ from volready.checks.host_needs import PATH_TYPES
 from volready.checks.mount_options import split_options
 
 MAX_ITEMS = 64
-# Among a published need's features: it repeats another need, in a family that release 0.1.0 knows.
-FOR_OLDER_AGENTS = "for-older-agents"
 
 _CREDENTIAL = r"(?i)(?:pass(?:word|wd|phrase)?2?|pwd|sas|user(?:name)?|.*(?:key|secret|token|password))="
 _PLAIN_OPTION = r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}(?:=[A-Za-z0-9_.:/+-]{0,128})?"

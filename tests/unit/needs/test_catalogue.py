@@ -7,11 +7,9 @@ import yaml
 
 from tests.unit.needs import objects as make
 from volready.agent.common.errors import UsageError
-from volready.agent.needs.config import Config
-from volready.agent.needs.config_file import dump_config, parse_config, parse_published
+from volready.agent.needs.config_file import parse_config
 from volready.agent.needs.derive import derive, needs_of
 from volready.agent.needs.objects import slim
-from volready.agent.needs.summary import summarise
 from volready.agent.needs.syntax import server_url
 from volready.agent.volumes.sources import read_source
 from volready.checks.catalog import BUILT_IN, FAMILIES
@@ -247,19 +245,6 @@ def test_a_clusters_class_does_not_need_its_pool_on_every_node():
         volume(LVM, storageClassName="a"),
     ]
     assert {(need.pool, need.advisory) for need in derive(items)[0]} == {("", False), ("lvm:vg", True)}
-
-
-def test_agents_of_the_first_release_still_get_every_driver():
-    items = [volume(LVM, {"volgroup": "vg"}), make.with_pods(mounting(LVM, a="")), volume("fsx.csi.aws.com")]
-    needs = derive(items)[0]
-    text = dump_config(Config(tuple(summarise(needs)[0])))
-    old = [
-        each["driver"]
-        for each in yaml.safe_load(text)["require"]
-        if not each.keys() & {"pool", "hostPaths"} and each["family"] != "lustre"
-    ]
-    assert sorted(old) == ["fsx.csi.aws.com", LVM]
-    assert list(parse_published(text, "needs").needs) == needs
 
 
 @pytest.mark.parametrize(
