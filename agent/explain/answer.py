@@ -10,8 +10,9 @@ from volready.agent.common.objects import Object, Ref, at, condition_of, list_at
 from volready.agent.conditions.node import read_conditions
 from volready.agent.explain import backend, nodes
 from volready.agent.explain.case import Case
-from volready.agent.explain.claims import RELEASE, unbound_cause, waiting_cause
+from volready.agent.explain.claims import unbound_cause, waiting_cause
 from volready.agent.explain.diagnose import case_of, diagnose, diagnose_all
+from volready.agent.explain.keeping import deleted_claim_cause, released_fix, released_values
 from volready.agent.explain.messages import Message, read_message
 from volready.agent.explain.model import Cause, Report, Source, merge
 from volready.agent.explain.mounted import last_changes, mounted_trouble
@@ -61,6 +62,8 @@ def _pod(source: Source, ref: Ref) -> Report:
     elif not is_terminating(case.pod):
         trouble = mounted_trouble(case)
         more = [*trouble.causes, *(each for each in more if each.reason is not Reason.UnmountStuck)]
+        # It runs, but the next restart would erase the volume, so this goes before any advice to restart it.
+        more[:0] = [deleted_claim_cause(case, each) for each in case.volumes if each.is_being_deleted]
         report.notes += trouble.notes
     return _with(report, more)
 
@@ -124,12 +127,12 @@ def _claim(source: Source, ref: Ref) -> Report:
         return diagnose(source, ref)
     users = [each for each in _users(source, ref.namespace).get(ref.name, []) if not is_finished(each)]
     notes = []
-    if is_terminating(item):
+    if volume.is_being_deleted:
         names = listing([ref_of(each).name for each in users])
         notes.append(
             f"{ref} is being deleted" + (f", and stays until pod {names} has gone." if users else ".")
         )
-    if volume.is_bound:
+    if volume.is_bound or (volume.is_being_deleted and volume.pv_name):
         report = diagnose(source, ref, [] if users else list(_attach_errors(case)))
         report.notes[:0] = [f"{ref} is bound to PersistentVolume {volume.pv_name}.", *notes]
         return report if users else _with(report, list(_backend_causes(case)))
@@ -181,10 +184,8 @@ def _volume(source: Source, ref: Ref) -> Report:
             evidence=filter(None, [notes.pop(0), said]),
             volume=volume,
             subject=str(ref),
-            fix=RELEASE
-            if text_at(item, "spec", "persistentVolumeReclaimPolicy") == "Retain"
-            else "Its reclaim policy is to delete it; if it stays, the provisioner's log says why. To keep "
-            "its data, set persistentVolumeReclaimPolicy: Retain on {volume} now.",
+            values=released_values(ref.name, pv, pv.bound_to),
+            fix=released_fix(pv, pv.bound_to),
         )
         causes.append(retired)
     return Report(causes, notes)

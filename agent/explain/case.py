@@ -171,8 +171,9 @@ _NO_ANSWER = ("grpc:deadlineexceeded", "grpc:aborted", "grpc:canceled")
 
 _CREATE = {
     "": "Create {kind} {name} in {namespace}, or correct the name that refers to it.",
-    "PersistentVolume": "Recreate PersistentVolume {name} for the same disk or share. A new claim gets an "
-    "empty volume, so delete this one only if its data is not wanted.",
+    "PersistentVolume": "Recreate PersistentVolume {name} for the same disk or share, with reclaim policy "
+    "Retain and a claimRef that names this claim. A new claim gets an empty volume, so delete this one only "
+    "if its data is not wanted.",
     "Endpoints": "Create Endpoints {name} in {namespace}, with a Service of the same name and no selector, "
     "which keeps them from being deleted.",
 }

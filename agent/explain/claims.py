@@ -5,11 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
-from volready.agent.common.objects import name_of
+from volready.agent.common.objects import Ref, name_of
 from volready.agent.explain.case import Case
+from volready.agent.explain.keeping import released_fix, released_values
 from volready.agent.explain.model import Cause
 from volready.agent.volumes.binding import NO_PROVISIONER, Binding, NearMiss, Obstacle
 from volready.agent.volumes.model import Volume
+from volready.agent.volumes.reader import read_volume
 from volready.checks.errors.model import Owner
 from volready.checks.errors.rules import Confidence
 from volready.checks.model import Reason
@@ -28,7 +30,7 @@ _UNBOUND = "The claim is not bound to a volume."
 _WORDS = {
     Obstacle.VOLUME_UNFIT: _Words(
         "The claim names a PersistentVolume that does not fit it.",
-        "Make PersistentVolume {volume} and the claim agree, or recreate the claim for another volume.",
+        "Recreate the claim so that it fits PersistentVolume {volume}, or for another volume.",
     ),
     Obstacle.NO_DEFAULT_CLASS: _Words(
         "The claim names no StorageClass, and the cluster has no default one.",
@@ -41,8 +43,8 @@ _WORDS = {
     ),
     Obstacle.NO_MATCH: _Words(
         "No PersistentVolume matches the claim, and nothing provisions one for it.",
-        "Create a PersistentVolume with the claim's class, size and access modes, or recreate the claim "
-        "with a StorageClass that has a provisioner.",
+        "Create a PersistentVolume with the claim's class, size and access modes, and a claimRef that keeps "
+        "it for this claim. Or recreate the claim with a StorageClass that has a provisioner.",
     ),
     Obstacle.PROVISIONER_ABSENT: _Words(
         "The claim is not bound, and no provisioner for its StorageClass was found running.",
@@ -67,10 +69,6 @@ _MISMATCHES = {
     "attributesClass": "has VolumeAttributesClass {has}, not {wanted}",
     "selector": "lacks the labels that the claim selects",
 }
-RELEASE = (
-    "Bind another volume, or, if its data may be handed on, clear spec.claimRef of {volume}: "
-    """kubectl patch pv {volume} -p '{"spec":{"claimRef":null}}'"""
-)
 
 
 def unbound_cause(case: Case, volume: Volume, binding: Binding) -> Cause:
@@ -96,10 +94,14 @@ def unbound_cause(case: Case, volume: Volume, binding: Binding) -> Cause:
     missed = () if binding.provisioner or binding.matches else binding.near_misses
     evidence += map(_near_miss, missed[:MAX_NEAR_MISSES])
     fields = {each.field for each in missed[0].mismatches} if missed else set()
-    if fields == {"phase"} or (binding.obstacle is Obstacle.VOLUME_UNFIT and fields & {"phase", "claimRef"}):
-        # A volume that a live claim holds must not be taken from it.
-        taken = "Recreate the claim for another volume: {volume} belongs to another claim."
-        words = words._replace(fix=RELEASE if "phase" in fields else taken)
+    is_named = binding.obstacle is Obstacle.VOLUME_UNFIT
+    if fields == {"phase"} or (is_named and "phase" in fields):
+        fix, more = _about_released(case, volume, missed[0].volume)
+        words, values = words._replace(fix=fix), values | more
+    elif is_named and "claimRef" in fields:
+        words = words._replace(
+            fix="Recreate the claim for another volume: {volume} belongs to another claim."
+        )
         values["volume"] = missed[0].volume
     cause = case.cause(
         Reason.ClaimUnbound,
@@ -114,6 +116,24 @@ def unbound_cause(case: Case, volume: Volume, binding: Binding) -> Cause:
     )
     driver = "" if "/" in cause.driver else cause.driver  # that is no CSI driver
     return replace(cause, driver=driver, is_outcome=not binding.obstacle)
+
+
+def _about_released(case: Case, volume: Volume, name: str) -> tuple[str, dict[str, str]]:
+    """The fix and its values. Data is offered only in its namespace, to a claim that is meant to have it."""
+    pv, claim = read_volume(case.source.get(Ref("PersistentVolume", "", name)) or {}).pv, volume.claim_ref
+    assert pv and claim
+    values = {"volume": name, "former": pv.bound_to.path}
+    leave = (
+        "Give the claim a new volume. Leave PersistentVolume {volume} alone: it holds the data of {former}"
+    )
+    if not claim.namespace or claim.namespace != pv.bound_to.namespace:
+        return f"{leave}, which is not known to be this claim's owner.", values
+    if claim.name != pv.bound_to.name and volume.pv_name != name:
+        return (
+            f"{leave}. If this claim is meant to have that, recreate it with volumeName: {{volume}}.",
+            values,
+        )
+    return released_fix(pv, claim), released_values(name, pv, claim)
 
 
 def _class_facts(volume: Volume, binding: Binding, classes: list[str]) -> list[str]:

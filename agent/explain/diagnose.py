@@ -132,14 +132,15 @@ def _is_mended(case: Case, message: Message) -> bool:
     if hit.rule.reason is not Reason.ClaimUnbound:
         return False
     if case.pod or case.volumes:
-        return bound == {True}
+        return bound == {True} and not any(each.is_being_deleted for each in case.volumes)
     return _are_all_bound(case.source, case.ref.namespace)
 
 
 @lru_cache(maxsize=256)
 def _are_all_bound(source: Source, namespace: str) -> bool:
     """For a pod whose own claims are not known."""
-    return {read_claim(each).phase for each in source.find(CLAIM, namespace=namespace)} == {"Bound"}
+    claims = [read_claim(each) for each in source.find(CLAIM, namespace=namespace)]
+    return bool(claims) and all(each.phase == "Bound" and not each.is_being_deleted for each in claims)
 
 
 def _no_longer(case: Case, outdated: list[Message]) -> list[str]:

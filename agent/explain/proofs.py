@@ -10,6 +10,7 @@ from itertools import islice
 from volready.agent.common.objects import Object, Ref, at, condition_of, list_at, ref_of, text_at
 from volready.agent.explain.case import Case
 from volready.agent.explain.claims import unbound_cause
+from volready.agent.explain.keeping import deleted_claim_cause
 from volready.agent.explain.model import MAX_EVIDENCE, Cause, Source
 from volready.agent.volumes.binding import Obstacle, binding_of
 from volready.agent.volumes.model import StorageClass, Volume, is_for_one_node
@@ -26,7 +27,11 @@ def proofs(case: Case, *, reported_held: Collection[str]) -> Iterator[Cause]:
     """`reported_held` names the volumes that a message says are in use elsewhere."""
     version = text_at(case.node, "status", "nodeInfo", "kubeletVersion")
     release = release_of(version)
+    # These come first: other advice may be to stop a pod, which would let such a claim go.
+    yield from (deleted_claim_cause(case, each) for each in case.volumes if each.is_being_deleted)
     for volume in case.volumes:
+        if volume.is_being_deleted:
+            continue
         if volume.is_removed_in(release):
             yield plugin_removed(case, volume, CERTAIN, f"Node {case.node_name} runs kubelet {version}.")
             continue  # what else that volume lacks no longer matters
@@ -51,7 +56,8 @@ def not_id_mapped(case: Case) -> Iterator[Cause]:
             evidence=[f"The pod has hostUsers: false, and {volume.title} is NFS."],
             volume=volume,
             subject="hostUsers",
-            fix="Remove hostUsers: false from the pod, or give it a volume with ext4, XFS or Btrfs.",
+            fix="Give the pod a volume with ext4, XFS or Btrfs. Removing hostUsers: false works too, but "
+            "makes its root the node's root.",
         )
 
 
@@ -176,10 +182,16 @@ def _held_elsewhere(case: Case, volume: Volume, *, reported: bool) -> Cause | No
             "Stop the pod that uses it on {holder}, or run both on one node; a Deployment needs strategy "
             "Recreate. Do not force a detach: that node is alive, and may be writing."
         )
-    else:
+    elif ready:
         fix = (
-            "If {holder} is dead, power it off or fence it first: two writers destroy the filesystem. Only "
+            "If {holder} is dead, power it off or fence it first: two writers destroy the filesystem. This "
+            "taint evicts all of its pods, and must be removed when the node is back. Only "
             "then: kubectl taint node {holder} node.kubernetes.io/out-of-service=nodeshutdown:NoExecute"
+        )
+    else:  # nothing says that the node is down, so no command may take its volumes away
+        fix = (
+            "Stop the pod that uses it on {holder}. If 'kubectl get node {holder}' shows that the node is "
+            "down, power it off or fence it before you force a detach: two writers destroy the filesystem."
         )
     if ready:
         evidence.append(f"Node {holder} is {'Ready' if ready == 'True' else 'not Ready'}.")

@@ -15,6 +15,8 @@ from volready.checks.text import listing, printable
 MAX_CAUSES = 20
 MAX_NOTES = 10
 
+# One in quotes; or one after a colon, up to " ; ", the end of its sentence or the end of the text.
+_COMMAND = re.compile(r"(?<!\w)'[a-z][^']*'|(?<=: )(?:kubectl|volready) .*?(?= ; |\. |$)")
 _FAULTS = {
     Fault.NODE: "the node's",
     Fault.SERVER: "the storage server's, or the way to it",
@@ -149,11 +151,13 @@ def _row(label: str, text: str, width: int) -> str:
     if not width or label == "Confirm":  # a command must stay one line to be pasted
         return head + text
     indent = " " * (len(head) + 2 * text.startswith("- "))
-    return textwrap.fill(
-        text,
+    # Half a command can do something else, so no line ends inside one. printable() leaves no NUL.
+    wrapped = textwrap.fill(
+        _COMMAND.sub(lambda found: found[0].replace(" ", "\0"), text) if label == "Fix" else text,
         width,
         initial_indent=head,
         subsequent_indent=indent,
         break_long_words=False,
         break_on_hyphens=False,
     )
+    return wrapped.replace("\0", " ")

@@ -236,7 +236,7 @@ class Judge:
         yield from volume_text(case, self.world, volume, offer.source)
 
     def _share(self, trial: Trial, workload: Object, template: Template) -> None:
-        for volume in (each for each in trial.volumes if each.claim_ref):
+        for volume in (each for each in trial.volumes if each.claim_ref and not each.is_being_deleted):
             trial.add(*self.tenancy.with_running(trial.case, volume))
             nodes = trial.allowed if self.table.are_known else None
             if volume.claim_ref in template.claims or nodes == 0:

@@ -19,7 +19,8 @@ from volready.checks.text import listing
 
 _STEPS = {
     "PersistentVolume": "set the volume's reclaim policy to Retain, stop its pods, and replace it and its "
-    "claim with ones that reach the same data through that driver",
+    "claim with ones that reach the same data through that driver, with a claimRef that keeps the new "
+    "volume for its claim",
     "StorageClass": "make a class for it, and point claims and templates at that class",
     "": "and replace the volume with a claim that reaches the same data through it",
 }

@@ -110,6 +110,7 @@ def _with_candidates(binding: Binding, claim: Object, known: KnownObjects) -> Bi
         (each for each in weighed if each.mismatches),
         key=lambda each: (
             len(each.mismatches),
+            each.mismatches[0].has != ref_of(claim).path,  # one that holds its earlier data comes first
             each.mismatches[0].field in ("claimRef", "class"),
             each.volume,
         ),
@@ -141,12 +142,14 @@ def mismatches(claim: Object, volume: Object, class_name: str) -> tuple[Mismatch
     uid, own_uid = text_at(spec, "claimRef", "uid"), text_at(claim, "metadata", "uid")
     is_namesake = holder.name == own.name and own.namespace in ("", holder.namespace)
     # Pasted descriptions have a stand-in for the uid.
-    is_reserved = is_namesake and (not uid or uid == own_uid or 0 < len(own_uid) < len(uid))
+    is_same_claim = is_namesake and (not uid or uid == own_uid or 0 < len(own_uid) < len(uid))
     is_named, phase, found = bool(text_at(asked, "volumeName")), text_at(volume, "status", "phase"), []
+    is_retired = phase in ("Released", "Failed")
+    is_reserved = is_same_claim and not is_retired
     if is_reserved and is_named:
         return ()
     if holder.name and not is_reserved:
-        found.append(Mismatch("phase" if phase in ("Released", "Failed") else "claimRef", holder.path, phase))
+        found.append(Mismatch("phase" if is_retired else "claimRef", holder.path, phase))
     if at(volume, "metadata", "deletionTimestamp"):
         found.append(Mismatch("deleted"))
     if not is_reserved and class_name_of(volume) != class_name and at(asked, "accessModes"):

@@ -21,6 +21,7 @@ class Claim:
     selected_node: str  # the scheduler's choice, for a class that waits for the first consumer
     access_modes: tuple[str, ...] = ()
     volume_mode: str = ""
+    is_being_deleted: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,12 @@ class PersistentVolume:
     class_name: str
     access_modes: tuple[str, ...]
     handle: str = ""  # what its CSI driver calls it
+    reclaim_policy: str = ""  # empty where it is not known
+
+    @property
+    def is_retained(self) -> bool:
+        """Its data is known to outlive its claim."""
+        return self.reclaim_policy == "Retain"
 
     @property
     def is_retired(self) -> bool:
@@ -90,6 +97,10 @@ class Volume:
     @property
     def is_bound(self) -> bool:
         return self.claim is not None and self.claim.phase == "Bound"
+
+    @property
+    def is_being_deleted(self) -> bool:
+        return self.claim is not None and self.claim.is_being_deleted
 
     @property
     def is_its_own(self) -> bool:

@@ -49,13 +49,16 @@ def class_name_of(item: Object) -> str:
 
 
 def read_claim(item: Object) -> Claim:
+    phase = text_at(item, "status", "phase")
     return Claim(
-        phase=text_at(item, "status", "phase"),
+        phase=phase,
         volume_name=text_at(item, "spec", "volumeName"),
         class_name=class_name_of(item),
         selected_node=text_at(item, "metadata", "annotations", SELECTED_NODE),
         access_modes=tuple(texts_at(item, "spec", "accessModes")),
         volume_mode=text_at(item, "spec", "volumeMode"),
+        # kubectl's tables and descriptions show it in place of the phase.
+        is_being_deleted=bool(at(item, "metadata", "deletionTimestamp")) or phase == "Terminating",
     )
 
 
@@ -110,11 +113,12 @@ def read_volume(
         ),
         pv_name=name,
         pv=PersistentVolume(
-            text_at(item, "status", "phase"),
-            bound_to,
-            class_name_of(item),
-            modes,
-            text_at(spec, "csi", "volumeHandle"),
+            phase=text_at(item, "status", "phase"),
+            bound_to=bound_to,
+            class_name=class_name_of(item),
+            access_modes=modes,
+            handle=text_at(spec, "csi", "volumeHandle"),
+            reclaim_policy=text_at(spec, "persistentVolumeReclaimPolicy"),
         ),
     )
 

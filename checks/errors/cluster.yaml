@@ -227,12 +227,26 @@
 
 - says: |
     persistentvolumeclaim "{name}" is being deleted
-    PVC is being deleted
+    error processing PVC {namespace}/{name}: PVC is being deleted
   reason: ClaimUnbound
   confidence: likely
   means: The claim is being deleted, so no new pod can use it.
-  fix: Delete the pods that use the claim, so that it can go, then create a new one.
+  fix: >-
+    Keep the data first, or the volume may be erased when the claim's last pod ends:
+    kubectl patch pv "$(kubectl get pvc {name} -n {namespace} -o jsonpath='{.spec.volumeName}')"
+    -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}' ; only then stop the pods that use the claim, by scaling
+    their workload to 0. When the claim has gone, 'volready explain pv/VOLUME' says how to give the volume to a new one.
   sample: persistentvolumeclaim "tls" is being deleted
+
+- says: PVC is being deleted
+  tier: general
+  reason: ClaimUnbound
+  confidence: likely
+  means: The claim is being deleted, so no new pod can use it.
+  fix: >-
+    Keep the data first: set persistentVolumeReclaimPolicy to Retain on the claim's PersistentVolume, or it may be
+    erased when the claim's last pod ends. Only then stop the pods that use the claim.
+  sample: PVC is being deleted
 
 - says: |
     volume node affinity conflict
