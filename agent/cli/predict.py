@@ -13,6 +13,7 @@ from volready.agent.cli import options
 from volready.agent.common.errors import UnavailableError, UsageError, quoted
 from volready.agent.common.objects import Ref
 from volready.agent.explain.targets import Question, kind_named
+from volready.agent.kube.errors import ApiError
 from volready.agent.kube.options import add_cluster_arguments, connect, has_cluster
 from volready.agent.needs.files import read_objects
 from volready.agent.needs.options import add_config_argument, load_catalog
@@ -132,6 +133,8 @@ def _cluster(args: argparse.Namespace, stack: ExitStack) -> tuple[ClusterView, s
         try:
             live.find("Node")
         except UnavailableError as error:
+            if isinstance(error, ApiError) and error.status == 404:  # something answers, and is no cluster
+                raise
             print(f"volready: note: {printable(str(error))}", file=sys.stderr)
             return SavedCluster("The cluster did not answer, so only the manifests were weighed."), namespace
     return live, namespace
@@ -139,20 +142,32 @@ def _cluster(args: argparse.Namespace, stack: ExitStack) -> tuple[ClusterView, s
 
 def _answer(args: argparse.Namespace, world: World, named: list[Ref]) -> Forecast:
     version = args.kubelet_version.text if args.kubelet_version else ""
-    if not (named or args.filename or _is_drain(args)):
-        return upgrade.before_upgrade(world, version, args.namespace or "")
+    if named or args.filename:
+        return _before_deploy(world, named, version)
+    namespace = args.namespace or ""
+    if _is_drain(args):
+        forecast = _before_drain(args, world, version)
+    else:
+        forecast = upgrade.before_upgrade(world, version, namespace)
+    forecast.why_unjudged = questions.doubt_about(world, namespace)
+    return forecast
+
+
+def _before_drain(args: argparse.Namespace, world: World, version: str) -> Forecast:
     selector = parse_term(args.selector) if args.selector else ()
     table = NodeTable(world, version)
-    if _is_drain(args):
-        names = [
-            name.removeprefix("node/") for word in args.drain or () for name in word.replace(",", " ").split()
-        ]
-        drained = questions.nodes_to_drain(world, table, names, selector)
-        return questions.before_drain(world, table, drained, args.namespace or "")
-    forecast = questions.before_deploy(world, table, named)
+    words = " ".join(args.drain or ()).replace(",", " ").split()
+    drained = questions.nodes_to_drain(world, table, [word.removeprefix("node/") for word in words], selector)
+    return questions.before_drain(world, table, drained, args.namespace or "")
+
+
+def _before_deploy(world: World, named: list[Ref], version: str) -> Forecast:
+    forecast = questions.before_deploy(world, NodeTable(world, version), named)
     if version and not named:
         judged = {each.name for each in forecast.predictions}
         forecast.predictions += (
             each for each in upgrade.in_manifests(world, version) if each.name not in judged
         )
+        if any(ref.kind == "StorageClass" for ref in world.manifests):  # their plugins were judged
+            forecast.why_unjudged = ""
     return forecast

@@ -11,6 +11,16 @@ from volready.agent.kube.paths import RESOURCES, path_of
 
 # With no other type to fall back on, a server that cannot do this refuses instead of sending the data.
 METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
+# The kinds that an old cluster lacks, or that come with an add-on.
+OPTIONAL_KINDS = (
+    "CSINode",
+    "CSIDriver",
+    "CSIStorageCapacity",
+    "CronJob",
+    "VolumeSnapshot",
+    "SecretProviderClass",
+    "Volume",
+)
 
 
 class ApiObjects:
@@ -80,6 +90,9 @@ class ApiObjects:
         """Go on without what was refused. Without an API server there is nothing to go on with."""
         if error.status in (0, 401):
             raise error
+        if error.status == 404 and kind not in OPTIONAL_KINDS:
+            why = f"Every cluster has {RESOURCES[kind][0]}, so check the server's URL in the kubeconfig"
+            raise ApiError(404, f"{error}\n{why}.")
         what = f"{verb} {RESOURCES[kind][0]}" + (f" in {namespace}" if namespace else "")
         why = f"You may not {what}" if error.status == 403 else f"Could not {what} (status {error.status})"
         self.notes[f"{why}, so that was not checked."] = None

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from volready.agent.common.objects import Object, Ref, at, list_at, mapping_at, ref_of, text_at, texts_at
 from volready.agent.explain.case import Case
 from volready.agent.explain.claims import unbound_cause
-from volready.agent.predict.model import NodeSet, Objection, objection, undetermined
+from volready.agent.explain.keeping import deleted_claim_cause
+from volready.agent.predict.model import NodeSet, Objection, undetermined
 from volready.agent.predict.nodes import NodeTable
 from volready.agent.predict.objects import invalid, required_objects
 from volready.agent.predict.placement import described
@@ -21,10 +22,17 @@ from volready.agent.predict.world import World
 from volready.agent.volumes.binding import Binding, Obstacle, binding_of, by_provisioner, bytes_in, is_dynamic
 from volready.agent.volumes.model import Volume
 from volready.agent.volumes.placement import class_selector, volume_selector
-from volready.agent.volumes.reader import CLAIM, class_name_of, named_volume, read_claim, takes_default_class
+from volready.agent.volumes.reader import (
+    CLAIM,
+    claimed_volume,
+    class_name_of,
+    named_volume,
+    read_claim,
+    takes_default_class,
+)
 from volready.agent.volumes.selectors import Selector
 from volready.checks.errors.rules import Confidence
-from volready.checks.model import Reason, Status
+from volready.checks.model import Status
 
 _MODES = ("ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod")
 
@@ -83,18 +91,16 @@ class Claims:
         assert volume.claim
         world, ref, phase = self._world, ref_of(claim), volume.claim.phase
         is_new = world.is_new(ref)
-        if at(claim, "metadata", "deletionTimestamp"):
-            message, fix = "The claim is being deleted, so no new pod can use it.", "Use another claim."
-            return Supply(
-                [], [objection(case, Status.FAIL, Reason.ClaimUnbound, str(ref), message, fix, volume=volume)]
-            )
+        if volume.is_being_deleted:
+            held = claimed_volume(volume.name, ref, world, world.catalog)
+            return Supply([], [Objection(Status.FAIL, deleted_claim_cause(case, held))])
         if refused := list(_claim_text(case, volume, claim) if is_new else ()):
             return Supply([], refused)
         changes = [] if is_new else list(_changes(case, volume, world.manifests.get(ref), claim))
         if name := volume.claim.volume_name:
             named = Ref("PersistentVolume", "", name)
             if absent := list(required_objects(case, world, volume, {named: []})):
-                return Supply([], absent)
+                return Supply([], [*changes, *absent])
             if phase == "Bound":
                 return Supply([self.offer(name, ref.namespace)], changes)
         binding = self._binding(claim)
@@ -214,16 +220,30 @@ def _claim_text(case: Case, volume: Volume, claim: Object) -> Iterator[Objection
 
 
 def _changes(case: Case, volume: Volume, wanted: Object | None, claim: Object) -> Iterator[Objection]:
-    """Pods go on using the claim as it is."""
-    if not wanted:
-        return
-    modes, old_modes = (set(texts_at(each, "spec", "accessModes")) for each in (wanted, claim))
-    for name, is_changed in (
-        ("storageClassName", class_name_of(wanted) not in ("", class_name_of(claim))),
-        ("accessModes", modes != old_modes),
-        ("size", bytes_in(size_of(wanted)) < bytes_in(size_of(claim))),
-    ):
-        if is_changed:
-            message = f"The claim exists, and the API server would refuse this change to its {name}."
-            fix = "Leave it as it is, or make a new claim and copy the data."
-            yield invalid(case, str(ref_of(claim)), message, fix, volume)._replace(status=Status.WARN)
+    for name in _refused_fields(wanted, claim) if wanted else []:
+        message = f"The claim exists, and the API server would refuse this change to its {name}."
+        fix = (
+            "Leave it as it is, or make a claim with another name and copy the data. Do not delete or "
+            "replace this one to get the change through: that may erase its volume."
+        )
+        yield invalid(case, str(ref_of(claim)), message, fix, volume)
+
+
+def _refused_fields(wanted: Object, claim: Object) -> list[str]:
+    """What a manifest leaves out stays as it is."""
+    new, old, refused = read_claim(wanted), read_claim(claim), []
+    if not (takes_default_class(wanted) or takes_default_class(claim)) and new.class_name != old.class_name:
+        refused.append("storageClassName")
+    if new.access_modes and set(new.access_modes) != set(old.access_modes):
+        refused.append("accessModes")
+    if new.volume_mode and new.volume_mode != (old.volume_mode or "Filesystem"):
+        refused.append("volumeMode")
+    if new.volume_name and old.volume_name and new.volume_name != old.volume_name:
+        refused.append("volumeName")
+    size, old_size = bytes_in(size_of(wanted)), bytes_in(size_of(claim))
+    capacity = bytes_in(text_at(claim, "status", "capacity", "storage"))
+    # A request that could not be met may be lowered again, as long as it stays above the capacity.
+    is_shrunk = size < old_size and not 0 < capacity < size
+    if size and (is_shrunk or (size != old_size and old.phase == "Pending")):
+        refused.append("size")
+    return refused

@@ -32,6 +32,11 @@ class ClusterView(Protocol):
 
     def learn_keys(self, secret: Ref) -> None: ...
 
+    def has_namespace(self, name: str) -> bool | None:
+        """None if that is not known."""
+
+    def namespaces(self) -> list[str]: ...
+
 
 class SavedCluster:
     """Files without an object of a kind say nothing about that kind. `why_none` is for no cluster."""
@@ -90,3 +95,11 @@ class SavedCluster:
 
     def learn_keys(self, secret: Ref) -> None:
         """A file has no more to tell."""
+
+    def has_namespace(self, name: str) -> bool | None:
+        if name in self._namespaces:
+            return True
+        return False if self._objects["Namespace"] or len(self._namespaces) > 1 else None
+
+    def namespaces(self) -> list[str]:
+        return sorted(self._namespaces)

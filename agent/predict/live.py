@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from volready.agent.common.objects import Object, Ref, list_at, mapping_at, text_at
+from volready.agent.common.objects import Object, Ref, list_at, mapping_at, name_of, text_at
 from volready.agent.common.progress import Progress
-from volready.agent.explain.lookup import ApiObjects
+from volready.agent.explain.lookup import OPTIONAL_KINDS, ApiObjects
 from volready.agent.kube.client import ApiError, Client
 from volready.agent.kube.paths import RESOURCES, path_of
 from volready.agent.predict.model import Gap
@@ -87,12 +87,23 @@ class LiveCluster(ApiObjects):
                     progress.advance()
                     yield item
         except ApiError as error:
-            if error.status != 404:  # a cluster from before that kind has none
+            if error.status != 404 or kind not in OPTIONAL_KINDS:
                 self._refused.add((kind, namespace))
                 self._excuse(error, "list", kind, namespace)
 
     def gap(self, kind: str, namespace: str = "", verb: str = "list") -> Gap | None:
         return self._gaps.get((verb, kind, namespace))
+
+    def has_namespace(self, name: str) -> bool | None:
+        ref = Ref("Namespace", "", name)
+        if self.get(ref):
+            return True
+        if self.is_missing(ref):
+            return False
+        return True if any(self.stream("Pod", name)) else None  # few users may read namespaces
+
+    def namespaces(self) -> list[str]:
+        return [name_of(each) for each in self.find("Namespace")]
 
     def _excuse(self, error: ApiError, verb: str, kind: str, namespace: str) -> None:
         self.notes.clear()

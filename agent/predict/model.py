@@ -103,23 +103,17 @@ class Prediction:
 
     @property
     def verdict(self) -> Status:
-        """That some nodes are bad is a warning only once another is known to be good."""
-        seen = {
-            each.status
-            for each in self.objections
-            if each.status is not Status.WARN or self.nodes or not each.nodes
-        }
+        """The worst that was found. A warning never hides that something is not known."""
+        seen = {each.status for each in self.objections}
         return next(
-            (each for each in (Status.FAIL, Status.WARN, Status.UNKNOWN) if each in seen), Status.PASS
+            (each for each in (Status.FAIL, Status.UNKNOWN, Status.WARN) if each in seen), Status.PASS
         )
 
     def status(self, strict: bool) -> Status:
-        """For the exit status. A warning must not hide that no node is known to work."""
-        seen = {each.status for each in self.objections}
-        if Status.FAIL in seen or (strict and Status.WARN in seen):
+        """For the exit status."""
+        if strict and any(each.status is Status.WARN for each in self.objections):
             return Status.FAIL
-        is_open = Status.UNKNOWN in seen and not (self.nodes and Status.WARN in seen)
-        return Status.UNKNOWN if is_open else Status.PASS
+        return Status.PASS if self.verdict is Status.WARN else self.verdict
 
 
 @dataclass
@@ -127,11 +121,16 @@ class Forecast:
     predictions: list[Prediction]
     node_names: Sequence[str] = ()
     notes: list[str] = field(default_factory=list)
+    why_unjudged: str = ""  # set if what was asked about was not found, so that no answer is a pass
 
     def status(self, strict: bool) -> Status:
-        return max(
-            (each.status(strict) for each in self.predictions), key=lambda s: s.severity, default=Status.PASS
-        )
+        statuses = [each.status(strict) for each in self.predictions]
+        statuses.append(Status.UNKNOWN if self.why_unjudged else Status.PASS)
+        return max(statuses, key=lambda status: status.severity)
+
+    @property
+    def all_notes(self) -> list[str]:
+        return [self.why_unjudged, *self.notes] if self.why_unjudged else self.notes
 
 
 def names_in(nodes: NodeSet, names: Sequence[str]) -> tuple[str, ...]:

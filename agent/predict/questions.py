@@ -41,14 +41,29 @@ def before_deploy(world: World, table: NodeTable, named: Sequence[Ref]) -> Forec
             judge.claims.supply(case, Volume(ref.name, claim_ref=ref), world.get(ref) or claim)
     refs = list(dict.fromkeys(named)) or list(_subjects(world))
     predictions = {ref: _predict(judge, ref) for ref in refs}
+    forecast = _forecast(judge, predictions)
     if not refs:
-        world.notes["The input holds no workload, claim or PersistentVolume."] = None
-    return _forecast(judge, predictions)
+        forecast.why_unjudged = (
+            "The input holds no workload that would run, and no claim or PersistentVolume."
+        )
+    return forecast
+
+
+def doubt_about(world: World, namespace: str) -> str:
+    """Every list is empty in a misspelt namespace. Refuses one, or says why it cannot be ruled out."""
+    exists = world.cluster.has_namespace(namespace) if namespace else True
+    if exists is None:
+        return f"Nothing was found in the namespace {namespace}, and it is not known whether that exists."
+    if not exists:
+        where = "" if world.cluster.is_live else " in the cluster files"
+        hint = near_miss(namespace, world.cluster.namespaces())
+        raise UsageError(f"there is no namespace '{namespace}'{where}{hint}")
+    return ""
 
 
 def _subjects(world: World) -> Iterator[Ref]:
     workloads = {ref: each for ref, each in world.manifests.items() if ref.kind in ("Pod", *WORKLOADS)}
-    used = {claim for each in workloads.values() for claim in claims_of(template_of(each).pod).values()}
+    used: set[Ref] = set()
     for ref, item in workloads.items():
         owners = [
             (text_at(x, "kind"), text_at(x, "name")) for x in list_at(item, "metadata", "ownerReferences")
@@ -57,6 +72,7 @@ def _subjects(world: World) -> Iterator[Ref]:
             x.namespace == ref.namespace and acts_for(x, *owner) for owner in owners for x in workloads
         )
         if not (is_owned or is_finished(item)):
+            used.update(claims_of(template_of(item).pod).values())
             yield ref
     claims = [ref for ref in world.manifests if ref.kind == CLAIM]
     yield from (ref for ref in claims if ref not in used)

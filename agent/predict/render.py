@@ -12,7 +12,7 @@ from volready.agent.explain.model import Cause
 from volready.agent.explain.render import MAX_CAUSES, MAX_NOTES, cause_block, cause_fields
 from volready.agent.predict.model import Forecast, Objection, Prediction, names_in
 from volready.agent.report.colour import paint
-from volready.checks.model import Status
+from volready.checks.model import Reason, Status
 from volready.checks.text import listing, printable
 
 MAX_PASSES = 20  # that are named in text
@@ -43,7 +43,7 @@ def as_json(forecast: Forecast, strict: bool) -> Iterator[str]:
             ],
         }
         yield f"  {json.dumps(entry)}{',' * (position < len(forecast.predictions))}"
-    yield f'], "notes": {json.dumps(forecast.notes)}}}'
+    yield f'], "notes": {json.dumps(forecast.all_notes)}}}'
 
 
 def _where(prediction: Prediction, forecast: Forecast) -> str:
@@ -76,7 +76,8 @@ def _details(prediction: Prediction, forecast: Forecast, width: int, told: set[o
 def as_text(forecast: Forecast, strict: bool, width: int = 0) -> Iterator[str]:
     status, counts = forecast.status(strict), Counter(each.verdict for each in forecast.predictions)
     parts = [f"{counts[verdict]:,} {words}" for verdict, (_, _, words) in _LABELS.items() if counts[verdict]]
-    yield f"{paint(_HEADLINES[status], _LABELS[status][1])}: {', '.join(parts) or 'nothing would break'}."
+    nothing = "nothing was judged" if forecast.why_unjudged else "nothing would break"
+    yield f"{paint(_HEADLINES[status], _LABELS[status][1])}: {', '.join(parts) or nothing}."
     told: set[object] = set()
     for verdict, (label, style, _) in _LABELS.items():
         group = [each for each in forecast.predictions if each.verdict is verdict]
@@ -88,7 +89,7 @@ def as_text(forecast: Forecast, strict: bool, width: int = 0) -> Iterator[str]:
             )
     if counts[Status.PASS] > MAX_PASSES:
         yield f"      and {counts[Status.PASS] - MAX_PASSES:,} more"
-    notes = forecast.notes
+    notes = forecast.all_notes
     if len(notes) > MAX_NOTES:
         notes = [*notes[: MAX_NOTES - 1], f"{len(notes) - MAX_NOTES} more notes are in -o json.", notes[-1]]
     yield from ["", *map(printable, notes)] if notes else ()
@@ -106,4 +107,7 @@ def as_junit(forecast: Forecast, strict: bool) -> Iterator[str]:
             each.name.partition(" ")[0], each.name, tag, first.reason.name if first else "", message, text
         )
 
-    yield junit("predict", map(case, forecast.predictions))
+    cases = [case(each) for each in forecast.predictions]
+    if why := printable(forecast.why_unjudged):
+        cases.append(JUnitCase("input", "nothing was judged", "error", Reason.Undetermined.name, why, why))
+    yield junit("predict", cases)

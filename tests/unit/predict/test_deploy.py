@@ -146,7 +146,7 @@ def test_files_say_nothing_of_another_namespace_but_an_empty_list_does(predict):
         ([pod(from_secret()), secret()], 3, UNKNOWN),
         ([pod(from_config_map(key="other")), config_map()], 1, "fail ObjectMissing"),
         ([deployment(uses(), replicas=2), claim(modes=RWOP)], 1, "fail MultiAttach"),
-        ([deployment(uses(), replicas=2), claim()], 3, "warn MultiAttach"),
+        ([deployment(uses(), replicas=2), claim()], 3, "unknown MultiAttach"),
         ([pod(uses()), claim(modes=RWX), storage_class(EBS)], 1, "fail InvalidVolumeSpec"),
         ([pod(uses()), claim(size="2Gi", volumeName="NAME"), volume(NFS)], 1, "fail ClaimUnbound"),
         ([pod(uses()), claim(size="2Gi"), volume(NFS)], 3, UNKNOWN),
@@ -236,7 +236,7 @@ def test_applying_a_claim_again_keeps_its_volume(predict):
     ]
     answer = predict([claim(), pod(uses())], cluster)
     assert (answer.summary, answer.workloads[0]["nodes"]) == (["pass"], ["n2"])
-    assert predict([claim(of_class="fast"), pod(uses())], cluster).summary == ["warn InvalidVolumeSpec"]
+    assert predict([claim(of_class="fast"), pod(uses())], cluster).summary == ["fail InvalidVolumeSpec"]
 
 
 def test_workloads_that_compete(predict):
