@@ -23,6 +23,7 @@ class Address:
 
     hosts: tuple[str, ...] = ()  # each holds one or more of host, host:port or //host/share
     path: tuple[str, ...] = ()  # the first that is set holds the export, share, volume or target
+    interface: str = ""  # holds the name of the open-iscsi iface to log in through
     ceph_cluster: str = ""  # holds the id of a cluster in ceph-csi's ConfigMap
     template: str = ""  # the host if `hosts` gives none, with each {attribute} filled in
     defaults: dict[str, str] = field(default_factory=dict)  # for the template's attributes
@@ -139,6 +140,8 @@ class Driver(_Mounting):
             mount_options=tuple(each for part in parts for each in part.mount_options if each not in dropped),
             fuse_device=any(part.fuse_device for part in parts),
             disk_links=next((part.disk_links for part in reversed(parts) if part.disk_links), ""),
+            disks=tuple(disk for part in parts for disk in part.disks),
+            own_statd=any(part.own_statd for part in parts),
         )
 
 
@@ -151,10 +154,9 @@ def _read_table() -> Any:
 
 @cache
 def _entries() -> Mapping[str, Driver]:
-    from volready.checks import aside
     from volready.checks.schema import build
 
-    data = aside.call(_read_table)
+    data = _read_table()
     return {name: build(entry, Driver, (name,)) for name, entry in data.items()}
 
 

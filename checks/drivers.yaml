@@ -26,8 +26,10 @@ iscsi.csi.k8s.io:
     programs: [iscsiadm]
     modules: &iscsi [{name: iscsi_tcp, load: unless-blacklisted}]
     services: [iscsid]
-  address: {hosts: [targetPortal, portals], path: iqn}
-  source: kubernetes-csi/csi-driver-iscsi pkg/iscsi/iscsi.go
+  multipathd: several-paths-only
+  disks: [{protocol: "scsi:iscsi"}]
+  address: {hosts: [targetPortal, portals], path: iqn, interface: iscsiInterface}
+  source: kubernetes-csi/csi-driver-iscsi pkg/iscsi/iscsi.go pkg/iscsilib/iscsi.go
 
 democratic-csi:
   names: ["org.democratic-csi.*"] # only a custom: the operator chooses the name
@@ -40,6 +42,12 @@ democratic-csi:
     iscsi:
       <<: *open-iscsi
       when: {node_attach_driver: iscsi}
+      multipathd: several-paths
+      disks:
+        - &truenas {vendor: TrueNAS, product: iSCSI Disk, protocol: "scsi:iscsi", wwid: 36589cfc}
+        - &freenas {vendor: FreeNAS, product: iSCSI Disk, protocol: "scsi:iscsi", wwid: 36589cfc}
+        - {vendor: LIO-ORG, protocol: "scsi:iscsi", wwid: "36001405"}
+        - &synology {vendor: SYNOLOGY, protocol: "scsi:iscsi", wwid: "36001405"}
       address: {hosts: [portal, portals], path: iqn}
     nvme:
       family: nvme
@@ -133,13 +141,25 @@ driver.longhorn.io:
         - {name: vfio_pci, load: preloaded}
         - {name: uio_pci_generic, load: preloaded}
       hugepages: 2048
-    v1: {<<: *open-iscsi, multipathd: hazard}
+      multipathd: hazard
+      disks: [{vendor: NVME, product: SPDK bdev Controller, devnode: nvme, protocol: "nvme:tcp"}]
+    v1:
+      <<: *open-iscsi
+      multipathd: hazard
+      disks:
+        - vendor: IET
+          product: VIRTUAL-DISK
+          protocol: "scsi:iscsi"
+          wwid: "360000000000000000e00000000010001"
+          reusesIds: true
     encrypted: {when: {encrypted: "true"}, programs: [cryptsetup], modules: [dm_crypt]}
     nfs-options: {when: {nfsOptions: "?*"}, replaces: [vers=4.1]}
   note: Its engines and replicas are pods, and are not probed. ReadWriteMany volumes need NFS too.
   source: longhorn/longhorn-manager csi/node_server.go controller/monitor/environment_check_monitor.go
 
 io.openebs.csi-mayastor:
+  multipathd: hazard
+  disks: [{vendor: NVME, product: Mayastor NVMe controller, devnode: nvme, protocol: "nvme:tcp"}]
   family: nvme
   folder: io.openebs.mayastor
   modules: *nvme-loaded
@@ -150,11 +170,15 @@ io.openebs.csi-mayastor:
   source: openebs/mayastor-control-plane control-plane/csi-driver/src/bin/node/dev/nvmf.rs
 
 jiva.csi.openebs.io:
+  multipathd: hazard
+  disks: [{protocol: "scsi:iscsi"}]
   <<: *open-iscsi
   note: Its targets are pods, and are not probed.
   source: openebs/jiva-operator deploy/yamls/csi.yaml
 
 linstor.csi.linbit.com:
+  multipathd: hazard
+  disks: [{devnode: drbd}]
   installers: "piraeus-operator*"
   modules: [{name: drbd, load: driver, version: 9}]
   variants:
@@ -174,6 +198,12 @@ linstor.csi.linbit.com:
 pxd.portworx.com:
   names: [com.openstorage.pxd]
   installers: portworx-operator
+  variants:
+    flasharray:
+      when: {backend: pure_block}
+      services: [multipathd]
+      multipathd: if-running
+      disks: [{vendor: PURE, product: FlashArray, wwid: 3624a9370}]
   note: Its node software is not open source, so what that needs of the host is not checked.
   source: libopenstorage/operator drivers/storage/portworx/util/csi_generator.go
 
@@ -229,7 +259,12 @@ csi.trident.netapp.io:
       programs: [nvme]
       modules: *nvme-loaded
       mkfs: true
-    fc: {family: fc, when: {sanType: fcp}, mkfs: true}
+    fc:
+      family: fc
+      when: {sanType: fcp}
+      multipathd: required
+      disks: [{vendor: NETAPP, product: LUN C-Mode, protocol: "scsi:fcp", wwid: 3600a0980}]
+      mkfs: true
     smb:
       family: smb
       when: {trident.netapp.io/nasType: smb, nasType: smb, smbServer: "?*"}
@@ -243,6 +278,9 @@ csi.trident.netapp.io:
         iscsiTargetPortal: "?*"
       programs: [iscsiadm, multipath]
       multipathd: required
+      disks:
+        - {vendor: NETAPP, product: LUN C-Mode, protocol: "scsi:iscsi", wwid: 3600a0980}
+        - {vendor: SolidFir, product: SSD SAN, protocol: "scsi:iscsi", wwid: 36f47acc1}
       mkfs: true
       address: {hosts: [iscsiTargetPortal, iscsiPortals, dataLIF], path: iscsiTargetIqn}
     nfs:
@@ -268,7 +306,7 @@ csi.san.synology.com:
     nfs: {family: nfs, when: {protocol: nfs}, modules: *nfs, address: {hosts: dsm, path: baseDir}}
     smb: {family: smb, when: {protocol: smb}, modules: *cifs, address: {hosts: [source, dsm]}}
     nvme: {family: nvme, when: {protocol: nvme}, programs: [nvme], modules: *nvme-loaded}
-    iscsi: *open-iscsi
+    iscsi: {<<: *open-iscsi, multipathd: several-paths-only, disks: [*synology]}
   source: SynologyOpenSource/synology-csi pkg/driver/nodeserver.go pkg/utils/hostexec/hostexec.go
 
 csi.hpe.com:
@@ -283,9 +321,26 @@ csi.hpe.com:
       modules: *nfs
       mountOptions: [vers=4]
       optionsFrom: nfsMountOptions
-    fc: {family: fc, when: {accessProtocol: fc}, services: [multipathd], mkfs: true}
+    fc:
+      family: fc
+      when: {accessProtocol: fc}
+      services: [multipathd]
+      multipathd: if-running
+      disks:
+        - {vendor: 3PARdata, product: VV, protocol: "scsi:fcp", wwid: 360002ac}
+        - {vendor: Nimble, product: Server, protocol: "scsi:fcp"}
+      mkfs: true
     nvme: {family: nvme, when: {accessProtocol: nvmetcp}, programs: [nvme], modules: [nvme_tcp], mkfs: true}
-    iscsi: {<<: *open-iscsi, services: [iscsid, multipathd], mkfs: true}
+    iscsi:
+      <<: *open-iscsi
+      services: [iscsid, multipathd]
+      multipathd: if-running
+      disks:
+        - {vendor: 3PARdata, product: VV, protocol: "scsi:iscsi", wwid: 360002ac}
+        - {vendor: Nimble, product: Server, protocol: "scsi:iscsi"}
+        - *truenas
+        - *freenas
+      mkfs: true
   note: Unless told not to, it installs the iSCSI and multipath packages itself. No server is probed.
   source: hpe-storage/csi-driver Dockerfile pkg/driver/constants.go pkg/flavor/kubernetes/nfs.go
 
@@ -299,22 +354,29 @@ csi-powerstore.dellemc.com:
       <<: *open-iscsi
       when: {topology: "*[-.]iscsi,*"}
       unless: {topology: ["*[-.]fc,*", "*[-.]nvme*"]}
+      multipathd: optional
+      disks: &powerstore [{vendor: DellEMC, product: PowerStore, wwid: 368ccf098}]
     nvme: &dell-nvme
       family: nvme
       when: {topology: "*[-.]nvmetcp,*"}
       unless: {topology: ["*fc,*", "*[-.]iscsi,*"]}
       programs: [nvme]
       modules: [nvme_tcp]
-    fc: &dell-fc {family: fc, when: {topology: "*fc,*"}, unless: {topology: ["*[-.]iscsi,*", "*[-.]nvmetcp,*"]}}
+    fc: &dell-fc
+      family: fc
+      when: {topology: "*fc,*"}
+      unless: {topology: ["*[-.]iscsi,*", "*[-.]nvmetcp,*"]}
+      multipathd: if-running
+      disks: *powerstore
   note: *unnamed
   source: dell/csi-powerstore pkg/controller/controller.go pkg/node/node.go
 
 csi-powermax.dellemc.com:
   variants:
     nfs: {family: nfs, when: {fsType: nfs}, modules: *nfs}
-    iscsi: *dell-iscsi
+    iscsi: {<<: *dell-iscsi, disks: &powermax [{vendor: EMC, product: SYMMETRIX, wwid: "36000097"}]}
     nvme: *dell-nvme
-    fc: *dell-fc
+    fc: {<<: *dell-fc, disks: *powermax}
   note: *unnamed
   source: dell/csi-powermax service/node.go service/interfaces.go
 
@@ -322,8 +384,12 @@ csi-unity.dellemc.com:
   handle: ".*-(?P<protocol>FC|iSCSI|NFS)-[^-]+-[^-]+"
   variants:
     nfs: {family: nfs, when: {protocol: nfs}, modules: *nfs}
-    iscsi: {<<: *open-iscsi, when: {protocol: iscsi}}
-    fc: {family: fc, when: {protocol: fc}}
+    iscsi:
+      <<: *open-iscsi
+      when: {protocol: iscsi}
+      multipathd: optional
+      disks: &unity [{vendor: DGC, product: VRAID, wwid: "36006016"}]
+    fc: {family: fc, when: {protocol: fc}, multipathd: if-running, disks: *unity}
   note: *unnamed
   source: dell/csi-unity service/node.go service/csiutils/csiutils.go
 
@@ -343,6 +409,10 @@ csi-isilon.dellemc.com:
   source: dell/csi-powerscale service/node.go
 
 block.csi.ibm.com:
+  multipathd: if-running
+  disks:
+    - {vendor: IBM, product: "2145", wwid: "36005076"}
+    - {vendor: IBM, product: "2107900", wwid: "36005076"}
   programs: [mount, multipath]
   services: [multipathd]
   mkfs: true
@@ -361,8 +431,14 @@ csi.huawei.com:
   programs: [mount]
   variants:
     nfs: {family: nfs, guess: true, when: {volumeType: [fs, dtree]}, programs: [mount.nfs], modules: *nfs}
-    iscsi: {<<: *open-iscsi, guess: true, when: {volumeType: lun}, mkfs: true}
-    fc: {family: fc, mkfs: true}
+    iscsi:
+      <<: *open-iscsi
+      guess: true
+      when: {volumeType: lun}
+      multipathd: optional # its own UltraPath can take multipathd's place
+      disks: &huawei [{vendor: HUAWEI, product: XSG1}]
+      mkfs: true
+    fc: {family: fc, multipathd: optional, disks: *huawei, mkfs: true}
   note: *unnamed
   source: Huawei/eSDK_K8S_Plugin utils/utils_linux.go connector/iscsi/iscsi_helper.go
 
@@ -393,11 +469,15 @@ csi.weka.io:
 # --- Clouds and hypervisors. Their disk drivers bring mount, blkid and mkfs with them.
 
 ebs.csi.aws.com:
+  multipathd: hazard
+  disks: &ebs [{vendor: NVME, product: Amazon Elastic Block Store, devnode: nvme, protocol: "nvme:pcie", wwid: nvme.1d0f-}]
   xfsKernel: "5.19"
   refuses: [ReadWriteMany, ReadOnlyMany]
   source: kubernetes-sigs/aws-ebs-csi-driver pkg/driver/node.go docs/faq.md
 
 ebs.csi.eks.amazonaws.com:  # EKS Auto Mode's
+  multipathd: hazard
+  disks: *ebs
   source: awsdocs/amazon-eks-user-guide latest/ug/automode/create-storage-class.adoc
 
 efs.csi.aws.com:
@@ -432,6 +512,10 @@ s3.csi.aws.com:
   source: awslabs/mountpoint-s3-csi-driver pkg/mountpoint/mounter/fd.go
 
 disk.csi.azure.com:
+  multipathd: hazard
+  disks:
+    - {vendor: Msft, product: Virtual Disk, wwid: "360022480"}
+    - {vendor: NVME, product: MSFT NVMe Accelerator, devnode: nvme, protocol: "nvme:pcie"}
   refuses: [ReadWriteMany]
   source: kubernetes-sigs/azuredisk-csi-driver pkg/azuredisk/azure_common_linux.go
 
@@ -471,6 +555,10 @@ azurelustre.csi.azure.com:
   source: kubernetes-sigs/azurelustre-csi-driver pkg/azurelustre/nodeserver.go pkg/azurelustreplugin/entrypoint.sh
 
 pd.csi.storage.gke.io:
+  multipathd: hazard
+  disks:
+    - {vendor: Google, product: PersistentDisk, wwid: 0Google_PersistentDisk_}
+    - {vendor: NVME, product: nvme_card-pd, devnode: nvme, protocol: "nvme:pcie"}
   diskLinks: any
   refuses: [ReadWriteMany]
   source: kubernetes-sigs/gcp-compute-persistent-disk-csi-driver pkg/deviceutils/device-utils.go
@@ -478,6 +566,7 @@ pd.csi.storage.gke.io:
 filestore.csi.storage.gke.io:
   family: nfs
   modules: *nfs
+  ownStatd: true
   address: {hosts: ip, path: volume}
   optionsFrom: mountOptions
   source: kubernetes-sigs/gcp-filestore-csi-driver pkg/csi_driver/node.go
@@ -495,10 +584,18 @@ csi.vsphere.vmware.com:
       unless: {volumeMode: Block}
       modules: *nfs
       mountOptions: [vers=4.1]
-    block: {family: csi, diskLinks: wwn}
+    block:
+      family: csi
+      diskLinks: wwn
+      multipathd: hazard
+      disks: [{vendor: VMware, product: Virtual disk, wwid: 36000c29}]
   source: kubernetes-sigs/vsphere-csi-driver pkg/csi/service/osutils/linux_os_utils.go
 
 cinder.csi.openstack.org:
+  multipathd: hazard
+  disks:
+    - &virtio {devnode: vd}
+    - &qemu {vendor: QEMU, product: QEMU HARDDISK}
   diskLinks: any
   source: kubernetes/cloud-provider-openstack pkg/util/mount/mount.go pkg/csi/cinder/nodeserver.go
 
@@ -519,6 +616,8 @@ cephfs.manila.csi.openstack.org:
   source: kubernetes/cloud-provider-openstack pkg/csi/manila/options/shareoptions.go
 
 csi.hetzner.cloud:
+  multipathd: hazard
+  disks: [{vendor: HC, product: Volume, wwid: 0HC_Volume_}]
   diskLinks: any
   variants: &luks-by-secret
     encrypted: {modules: [dm_crypt]} # only a Secret says so, so no volume asks for it
@@ -526,11 +625,15 @@ csi.hetzner.cloud:
   source: hetznercloud/csi-driver internal/volumes/mount.go Dockerfile
 
 dobs.csi.digitalocean.com:
+  multipathd: hazard
+  disks: [{vendor: DO, product: Volume, wwid: 0DO_Volume_}]
   diskLinks: any
   refuses: [ReadWriteMany, ReadOnlyMany]
   source: digitalocean/csi-digitalocean driver/node.go
 
 linodebs.csi.linode.com:
+  multipathd: hazard
+  disks: [{vendor: Linode, product: Volume, wwid: 0Linode_Volume_}]
   diskLinks: any
   variants:
     encrypted: {when: {linodebs.csi.linode.com/luks-encrypted: "true"}, modules: [dm_crypt]}
@@ -538,6 +641,8 @@ linodebs.csi.linode.com:
   source: linode/linode-blockstorage-csi-driver pkg/device-manager/device.go internal/driver/luks.go
 
 csi.scaleway.com:
+  multipathd: hazard
+  disks: [{vendor: SCW, wwid: 0SCW_}]
   diskLinks: any
   xfsKernel: "5.19"
   variants:
@@ -545,12 +650,18 @@ csi.scaleway.com:
   source: scaleway/scaleway-csi pkg/driver/diskutils.go Dockerfile
 
 block.csi.vultr.com:
+  multipathd: hazard
+  disks: [*virtio]
   source: vultr/vultr-csi driver/node.go internal/vultrdevice/vultrdevice.go
 
 vpc.block.csi.ibm.io:
+  multipathd: hazard
+  disks: [*virtio]
   source: kubernetes-sigs/ibm-vpc-block-csi-driver pkg/ibmcsidriver/node_helper.go
 
 blockvolume.csi.oraclecloud.com:
+  multipathd: several-paths-only
+  disks: [{vendor: ORACLE, product: BlockVolume}]
   variants:
     # The default, which the instance's own settings can overrule.
     iscsi: {<<: *open-iscsi, guess: true, when: {accessModes: "*"}, unless: {attachment-type: paravirtualized}}
@@ -571,6 +682,10 @@ lustre.csi.oraclecloud.com:
   source: oracle/oci-cloud-controller-manager pkg/csi/driver/lustre_node.go pkg/csi-util/lustre_lnet_helper.go
 
 diskplugin.csi.alibabacloud.com:
+  multipathd: hazard
+  disks:
+    - *virtio
+    - {vendor: NVME, product: Alibaba Cloud Elastic Block Storage, devnode: nvme, protocol: "nvme:pcie"}
   source: kubernetes-sigs/alibaba-cloud-csi-driver pkg/disk/nodeserver.go
 
 nasplugin.csi.alibabacloud.com:
@@ -584,6 +699,8 @@ ossplugin.csi.alibabacloud.com:
   source: kubernetes-sigs/alibaba-cloud-csi-driver pkg/oss/nodeserver.go
 
 csi.proxmox.sinextra.dev:
+  multipathd: hazard
+  disks: [*qemu]
   variants: *luks-by-secret
   source: sergelogvinov/proxmox-csi-plugin pkg/csi/helper.go Dockerfile
 
@@ -595,10 +712,12 @@ driver.harvesterhci.io:
       unless: {volumeMode: Block}
       programs: [mount.nfs]
       modules: *nfs
-    block: {family: csi, diskLinks: any}
+    block: {family: csi, diskLinks: any, multipathd: hazard, disks: [*qemu]}
   source: harvester/harvester-csi-driver pkg/csi/node_server.go pkg/csi/util.go
 
 csi.kubevirt.io:
+  multipathd: hazard
+  disks: [*qemu]
   source: kubevirt/csi-driver pkg/service/node.go
 
 # --- Other FUSE filesystems

@@ -7,12 +7,16 @@ import stat
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
+from volready.checks.disk_needs import DiskKind, MultipathUse
+
 # Among a need's features: the driver is started only on nodes where its family is ready.
 STARTS_WHEN_READY = "starts-when-ready"
 # Likewise: nothing depends on the driver yet, so it may be absent from a node where it has never run.
 TO_BE_INSTALLED = "to-be-installed"
 # Likewise: a pod with hostUsers: false mounts it, so the runtime must map its user ids.
 ID_MAPPED = "id-mapped"
+# Likewise, before a name: the open-iscsi iface that the volume logs in through.
+ISCSI_INTERFACE = "iface."
 DEFAULT_FILESYSTEM = "ext4"
 NO_FILESYSTEM = "none"  # as a need's fs_type: a raw block volume
 # The types of a hostPath volume: what each must be, and its file mode.
@@ -77,12 +81,14 @@ class HostNeeds:
     programs: tuple[str, ...] = ()
     modules: tuple[Module, ...] = ()
     services: tuple[str, ...] = ()  # running, or started on demand by a socket
-    multipathd: Literal["", "required", "hazard"] = ""
+    multipathd: MultipathUse = ""
     hugepages: int = 0  # MiB, in 2 MiB pages
     mkfs: bool = False  # it formats with the host's blkid and mkfs.<fsType>
     mount_options: tuple[str, ...] = ()  # what it mounts with, unless a volume says otherwise
     fuse_device: bool = False  # it opens the host's /dev/fuse
     disk_links: Literal["", "any", "wwn"] = ""  # it finds disks in /dev/disk/by-id, by such links
+    disks: tuple[DiskKind, ...] = ()  # its volumes are of one of these kinds
+    own_statd: bool = False  # its pod runs rpc.statd for NFS 3's locks
 
     def __post_init__(self) -> None:
         check_names("a program", *self.programs)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from volready.checks.host.multipath import CONFIG, MultipathConfig
 from volready.checks.host.node import Host
 from volready.checks.host.services import listeners, runs_without_unit, started_at, starts_at_boot
-from volready.checks.model import Finding, Reason, Status
+from volready.checks.host_needs import HostNeeds
+from volready.checks.model import Finding, Need, Reason, Status
 from volready.checks.requirements import failed, passed, warned
 from volready.checks.requirements.services import not_running, service
 
@@ -26,6 +27,13 @@ TAKES_SINGLE_PATHS = ("no", "off", "0", "greedy")
 
 def is_active(host: Host) -> bool:
     return starts_at_boot(host.node, NAME) if host.is_image else started_at(host, NAME) is not None
+
+
+def check(host: Host, wanted: HostNeeds, needs: Sequence[Need]) -> Iterator[Finding]:
+    if wanted.multipathd == "required":
+        yield from required(host)
+    elif wanted.multipathd == "hazard" and all(disk.vendor == TGT_DISK["vendor"] for disk in wanted.disks):
+        yield kept_away(host)
 
 
 def required(host: Host) -> Iterator[Finding]:
