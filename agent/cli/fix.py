@@ -11,9 +11,8 @@ from volready.agent.cli import options
 from volready.agent.cli.oneshot import run_round
 from volready.agent.cli.options import EXIT_STATUS
 from volready.agent.common.errors import UnavailableError, UsageError
-from volready.agent.kube.options import add_cluster_arguments
 from volready.agent.needs.coverage import is_gap
-from volready.agent.needs.options import add_needs_arguments, gather
+from volready.agent.needs.options import gather
 from volready.agent.repair.plan import RepairPlan, make_plan
 from volready.agent.repair.script import body, is_running_node, script
 from volready.agent.report.result import CheckResult
@@ -42,10 +41,10 @@ PROXIES = ("http_proxy", "https_proxy", "no_proxy")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_needs_arguments(parser)
+    options.add_needs_arguments(parser)
     options.add_node_arguments(parser, labels=True)
     options.add_remote_arguments(parser)
-    add_cluster_arguments(parser)
+    options.add_cluster_arguments(parser)
     group = parser.add_argument_group("how to repair")
     group.add_argument("--strict", action="store_true", help="repair warnings too")
     group.add_argument("--apply", action="store_true", help="ask, run the script, and check again")

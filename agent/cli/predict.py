@@ -14,9 +14,9 @@ from volready.agent.common.errors import UnavailableError, UsageError, quoted
 from volready.agent.common.objects import Ref
 from volready.agent.explain.targets import Question, kind_named
 from volready.agent.kube.errors import ApiError
-from volready.agent.kube.options import add_cluster_arguments, connect, has_cluster
+from volready.agent.kube.options import connect, has_cluster
 from volready.agent.needs.files import read_objects
-from volready.agent.needs.options import add_config_argument, load_catalog
+from volready.agent.needs.options import load_catalog
 from volready.agent.predict import questions, upgrade
 from volready.agent.predict.clusters import ClusterView, SavedCluster
 from volready.agent.predict.model import Forecast
@@ -38,29 +38,31 @@ exit status: 0 all would mount, 1 something would not, 3 something is not known,
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    def files(*flags: str, help: str) -> None:
-        parser.add_argument(*flags, nargs="+", action="extend", default=[], metavar="FILE", help=help)
-
     parser.add_argument(
         "object", nargs="*", metavar="KIND/NAME", help="a workload, pod, claim or PersistentVolume"
     )
-    files("-f", "--filename", help="manifests that are to be applied: files, folders, or - for stdin")
-    parser.add_argument("-n", "--namespace", help="for objects that name none; default: the context's")
+    options.add_file_argument(parser, "manifests that are to be applied: files, folders, or - for stdin")
+    options.add_scope_arguments(parser, "for objects that name none; default: the context's")
     parser.add_argument(
         "--drain", nargs="*", action="extend", metavar="NODE,...", help="the nodes that are to be drained"
     )
-    parser.add_argument("-l", "--selector", help="drain the nodes with these labels")
+    options.add_selector_argument(parser, "drain the nodes with these labels")
+    options.add_version_argument(parser, "the version of every kubelet")
     parser.add_argument(
-        "--kubelet-version", metavar="V", type=options.kubernetes_version, help="the version of every kubelet"
+        "--cluster-file",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="FILE",
+        help="judge against saved objects (kubectl get -o yaml), and open no connection",
     )
-    files("--cluster-file", help="judge against saved objects (kubectl get -o yaml), and open no connection")
     parser.add_argument(
         "--offline", action="store_true", help="judge the manifests alone, and open no connection"
     )
-    parser.add_argument("-o", "--output", type=str.lower, choices=("text", "json", "junit"), default="text")
-    parser.add_argument("--strict", action="store_true", help="fail on warnings too")
-    add_config_argument(parser, "a config file with your own drivers and families")
-    add_cluster_arguments(parser)
+    options.add_output_argument(parser, "text", "json", "junit")
+    options.add_strict_argument(parser, "fail on warnings too")
+    options.add_config_argument(parser, "a config file with your own drivers and families")
+    options.add_cluster_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:

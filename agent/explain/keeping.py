@@ -14,8 +14,9 @@ from volready.checks.model import Reason
 RETAIN = """kubectl patch pv {volume} -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'"""
 # Never without a claimRef: the first Pending claim of any namespace would take the volume.
 RESERVE = "kubectl patch pv {volume} --type json -p {reservation}"
+# Not by scaling down: a StatefulSet may then delete the claims of its other pods.
 _HAND_BACK = (
-    "stop the pods that use the claim, by scaling their workload to 0. When the claim has gone, "
+    "stop the pods that use the claim. When the claim has gone, "
     "'volready explain pv/{volume}' says how to give the volume to a new one."
 )
 
@@ -63,7 +64,9 @@ def released_fix(pv: PersistentVolume, claim: Ref) -> str:
     if not (claim.namespace and claim.name):
         reserve = "Find out whose data it holds, and name that claim and its namespace in spec.claimRef."
     else:
-        reserve = f"To give the data to claim {{claim}}, reserve the volume for it: {RESERVE}"
+        reserve = (
+            f"To give the data to a new or Pending claim {{claim}}, reserve the volume for it: {RESERVE}"
+        )
     if pv.is_retained:
         return reserve
     return (

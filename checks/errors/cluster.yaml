@@ -234,8 +234,8 @@
   fix: >-
     Keep the data first, or the volume may be erased when the claim's last pod ends:
     kubectl patch pv "$(kubectl get pvc {name} -n {namespace} -o jsonpath='{.spec.volumeName}')"
-    -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}' ; only then stop the pods that use the claim, by scaling
-    their workload to 0. When the claim has gone, 'volready explain pv/VOLUME' says how to give the volume to a new one.
+    -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}' ; only then stop the pods that use the claim.
+    When the claim has gone, 'volready explain pv/VOLUME' says how to give the volume to a new one.
   sample: persistentvolumeclaim "tls" is being deleted
 
 - says: PVC is being deleted
