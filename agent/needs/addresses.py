@@ -8,8 +8,9 @@ from collections.abc import Callable
 
 from volready.agent.common.errors import UsageError, quoted
 from volready.agent.common.objects import Object, Ref, json_at, ref_of
-from volready.agent.needs import objects, placement, syntax
+from volready.agent.needs import objects, placement
 from volready.agent.volumes.model import Volume
+from volready.agent.volumes.servers import MAX_ENDPOINTS, make_server
 from volready.agent.volumes.sources import monitor_hosts
 from volready.checks.catalog import Family
 from volready.checks.model import Server
@@ -24,7 +25,7 @@ class NotChecked(Exception):
 
 def server_of(family: Family, hosts: tuple[str, ...], volume: Volume) -> Server:
     try:
-        return syntax.make_server(family, hosts[: syntax.MAX_ENDPOINTS], volume.remote_path)
+        return make_server(family, hosts[:MAX_ENDPOINTS], volume.remote_path)
     except UsageError:
         if volume.is_guess or (volume.driver and any(re.fullmatch(_PLACEHOLDER, each) for each in hosts)):
             raise NotChecked("what stands for its server is no host name, so none is probed") from None

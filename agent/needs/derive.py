@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from volready.agent.common.errors import UsageError, quoted
+from volready.agent.common.manifests import KINDS
 from volready.agent.common.objects import (
     Object,
     Ref,
@@ -23,6 +24,7 @@ from volready.agent.needs import installs, objects, placement, syntax, values
 from volready.agent.needs.addresses import NotChecked, ServerAddresses, server_of
 from volready.agent.needs.merge import merge, without_paths
 from volready.agent.volumes import selectors
+from volready.agent.volumes.installs import classes_in, device_classes_in, drivers_on, installed_by
 from volready.agent.volumes.model import Claim, Volume
 from volready.agent.volumes.placement import class_selector, pod_selector, volume_selector
 from volready.agent.volumes.pods import POD_SPEC_AT, claim_templates, has_own_users, pod_spec
@@ -130,15 +132,15 @@ class Inventory:
                 self._add_claim(template, item, origin)
             self._kept["Pod"].append(slim_workload(item) | {"origin": origin})
             if kind in ("DaemonSet", "Deployment") and not self._is_live(item):
-                for driver in installs.installed_by(item, self._catalog):
+                for driver in installed_by(item, self._catalog):
                     self._installers[driver].append(item | {"origin": origin})
         elif kind == "ConfigMap":
             with self._reading(item | {"origin": origin}):
-                for name, pool in installs.device_classes_in(item):
+                for name, pool in device_classes_in(item):
                     self._device_classes[name].add(pool)
-                for storage_class in [] if self._is_live(item) else installs.classes_in(item):
+                for storage_class in [] if self._is_live(item) else classes_in(item):
                     self.add(storage_class, origin)
-        elif kind not in objects.KINDS.values() and (found := installs.described_volume(item, self._catalog)):
+        elif kind not in KINDS and (found := installs.described_volume(item, self._catalog)):
             with self._reading(item := item | {"origin": origin}):
                 self._add(item, read_provisioner(*found, self._catalog), (), False)
 
@@ -171,7 +173,7 @@ class Inventory:
                 with self._reading(pod):
                     self._add_id_mapped(pod, classes)
         self._drivers_of_volumes = {need.driver for need in self._needs}
-        registered = {name for node in self._kept["Node"] for name in objects.drivers_on(node)}
+        registered = {name for node in self._kept["Node"] for name in drivers_on(node)}
         installed = registered | {name_of(each) for each in self._kept["CSIDriver"]}
         for storage_class in self._kept["StorageClass"]:
             # Whatever made those volumes is no CSI driver, and their needs are already added.

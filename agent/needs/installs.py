@@ -6,10 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from fnmatch import fnmatchcase
-from typing import Any
 
-from volready.agent.common.documents import parse_documents
 from volready.agent.common.errors import UsageError
 from volready.agent.common.objects import (
     Object,
@@ -32,37 +29,6 @@ from volready.checks.host_needs import PATH_TYPES
 from volready.checks.model import HostPath, Need
 
 MAX_DAEMON_SETS = 8  # of one driver, whose hostPaths are checked
-
-
-def _embedded(config_map: Object, key: str) -> Iterator[Any]:
-    if text := text_at(config_map, "data", key):
-        yield from parse_documents(text, f"{title_of(config_map)}, {key}")
-
-
-def classes_in(config_map: Object) -> list[Object]:
-    """Longhorn ships its class as text, which its manager applies."""
-    documents = _embedded(config_map, "storageclass.yaml")
-    return [each for each in documents if text_at(each, "kind") == "StorageClass"]
-
-
-def device_classes_in(config_map: Object) -> Iterator[tuple[str, str]]:
-    """The names in TopoLVM's lvmd.yaml, each with its pool. The default one also has the empty name."""
-    for each in (
-        each for text in _embedded(config_map, "lvmd.yaml") for each in list_at(text, "device-classes")
-    ):
-        pool = "/".join(filter(None, (text_at(each, "volume-group"), text_at(each, "thin-pool", "name"))))
-        for name in (text_at(each, "name"), *([""] if text_at(each, "default") == "true" else [])):
-            yield name, f"lvm:{pool}"
-
-
-def installed_by(workload: Object, catalog: Catalog) -> list[str]:
-    """The drivers that an operator or a manager starts later, so that no manifest holds their DaemonSet."""
-    return [
-        # Rook puts its namespace in front.
-        f"{namespace_of(workload)}.{name}" if f"*.{name}" in driver.names and namespace_of(workload) else name
-        for name, driver in every_driver(catalog.drivers).items()
-        if any(fnmatchcase(name_of(workload), pattern) for pattern in driver.installers)
-    ]
 
 
 def run_by(daemon_set: Object, catalog: Catalog) -> list[str]:

@@ -1,12 +1,11 @@
-"""Picks the objects out of documents, and cuts each down to what needs come from."""
+"""Cuts each object down to what needs come from."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
-from typing import Any
 
+from volready.agent.common.manifests import flatten
 from volready.agent.common.objects import (
     Object,
     json_at,
@@ -18,12 +17,12 @@ from volready.agent.common.objects import (
     texts_at,
 )
 from volready.agent.needs.daemon_sets import slim_daemon_set
-from volready.agent.needs.syntax import MAX_ENDPOINTS
-from volready.agent.volumes.pods import POD_SPEC_AT
+from volready.agent.volumes.installs import REGISTERED, drivers_on
 from volready.agent.volumes.reader import ANNOTATIONS
+from volready.agent.volumes.servers import addresses_of
 from volready.agent.volumes.slim import slim_class, slim_volume
 
-REGISTERED = "csi.volume.kubernetes.io/nodeid"  # on a Node, by its kubelet: the drivers that it has
+__all__ = ["REGISTERED", "addresses_of", "drivers_on", "flatten"]  # moved: import them from where they are
 REGION = "topology.kubernetes.io/region"
 CEPH_CONFIG_KEYS = ("config.json", "csi-cluster-config-json")  # ceph-csi's own, and Rook's
 # Temporary taints: set while a node starts, fails or is drained. They say nothing about its role.
@@ -32,19 +31,6 @@ _TEMPORARY_TAINT = (
     r"|volready|karpenter\.sh|aws-node-termination-handler|.*\.cluster-autoscaler\.kubernetes\.io)/.*"
     r"|.*ClusterAutoscaler|.*/(?:.*not-ready|impending-node-termination)"
 )
-
-
-def flatten(document: Any, implied_kind: str = "") -> Iterator[Object]:
-    """The objects in a document: itself, or the members of a List, an array or an OpenShift Template."""
-    kind = text_at(document, "kind") or implied_kind
-    if isinstance(document, list):
-        for member in document:
-            yield from flatten(member, implied_kind)
-    elif kind.lower().endswith("list") or kind == "Template":
-        members = list_at(document, "objects" if kind == "Template" else "items")
-        yield from flatten(members, kind[:-4] if kind != "Template" else "")
-    elif kind and isinstance(document, dict):
-        yield document | {"kind": KINDS.get(kind.lower(), kind)}
 
 
 def slim(item: Object) -> Object | None:
@@ -59,12 +45,6 @@ def slim(item: Object) -> Object | None:
     metadata = pick(mapping_at(item, "metadata"), "name", "namespace", "uid")
     notes = pick(mapping_at(item, "metadata", "annotations"), *ANNOTATIONS)
     return {"kind": kind, "metadata": metadata | ({"annotations": notes} if notes else {})} | body
-
-
-def addresses_of(item: Object) -> list[str]:
-    """Of Endpoints. The kubelet reads neither notReadyAddresses nor the ports."""
-    addresses = [each for subset in list_at(item, "subsets") for each in list_at(subset, "addresses")]
-    return sorted({text_at(each, "ip") for each in addresses})[:MAX_ENDPOINTS]
 
 
 def _slim_endpoints(item: Object) -> Object:
@@ -99,10 +79,6 @@ def _slim_node(item: Object) -> Object | None:
     return {"metadata": metadata, "spec": {"taints": taints}}
 
 
-def drivers_on(node: Object) -> list[str]:
-    return sorted(mapping_at(json_at(node, "metadata", "annotations", REGISTERED)))
-
-
 _SLIMMERS = {
     "PersistentVolume": slim_volume,
     "StorageClass": slim_class,
@@ -112,4 +88,3 @@ _SLIMMERS = {
     "DaemonSet": slim_daemon_set,
     "Node": _slim_node,
 }
-KINDS = {kind.lower(): kind for kind in (*_SLIMMERS, *POD_SPEC_AT, "PersistentVolumeClaim")}

@@ -112,9 +112,12 @@ def gather(args: argparse.Namespace, *, cluster: bool = True, preflight: bool = 
     ]
     notes = list(config.notes)
     if args.filename:
-        from volready.agent.needs.files import needs_from_files
+        from volready.agent.common.manifests import read_objects
+        from volready.agent.needs.derive import Inventory
 
-        found, more = needs_from_files(args.filename, config.catalog)
+        inventory = Inventory(learnt=False, catalog=config.catalog)
+        read_objects(args.filename, inventory.add)
+        found, more = inventory.derive()
         needs, notes = needs + found, notes + more
     if cluster and args.from_cluster:
         from volready.agent.needs.cluster import needs_from_cluster

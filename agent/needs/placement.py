@@ -18,8 +18,8 @@ from volready.agent.common.objects import (
     texts_at,
 )
 from volready.agent.needs.daemon_sets import MAX_PLACEMENT_BYTES, POD_COUNTS, TOO_LARGE
-from volready.agent.needs.objects import drivers_on
 from volready.agent.volumes import selectors
+from volready.agent.volumes.installs import drivers_on
 from volready.agent.volumes.placement import label_keys, pod_selector, tolerates
 from volready.agent.volumes.pods import pod_spec
 from volready.agent.volumes.selectors import Selector

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from volready.agent.common.errors import UsageError, quoted, suggestion
+from volready.agent.volumes.servers import MAX_ENDPOINTS, MAX_PATH, check_decoded, make_server
 from volready.checks.catalog import BUILT_IN, FAMILIES, Catalog, Family
-from volready.checks.model import Endpoint, Need, Server
+from volready.checks.model import Need, Server
 
-MAX_ENDPOINTS = 32
-MAX_PATH = 1024
+__all__ = ["MAX_ENDPOINTS", "make_server"]  # moved: import them from where they are
 DRIVER_NAME = r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?"
 MAX_SECONDS = 7 * 86400
 
@@ -41,7 +41,7 @@ def parse_path(family: str, text: str) -> str:
         if not re.fullmatch(r"(?:[A-Za-z0-9][\w.-]{0,252}/)?[A-Za-z0-9][\w.-]{0,252}", text, re.ASCII):
             raise UsageError(f"{quoted(text)} is not a flex driver's name, such as vendor/name")
         return text
-    _check_decoded(text)
+    check_decoded(text)
     if family != "local":
         raise UsageError(f"only local and flex take a path, not {family}; for a server, give its URL")
     if not text.startswith("/") or ".." in text.split("/") or not text.isprintable() or len(text) > MAX_PATH:
@@ -79,39 +79,6 @@ def driver_need(name: str, catalog: Catalog) -> Need:
         if driver := find_driver(spelling, catalog.drivers):
             return Need(driver.family, driver=spelling)
     return Need("csi", driver=name)
-
-
-def parse_endpoint(text: str) -> Endpoint:
-    """A name or an address, with or without a port."""
-    host, port = text.strip().lower(), ""
-    if bracketed := re.fullmatch(r"\[([^\]]*)\](?::(.*))?", host):
-        host, port = bracketed[1], bracketed[2] or ""
-    elif host.count(":") == 1:
-        host, _, port = host.partition(":")
-    if port and not (re.fullmatch(r"[0-9]{1,5}", port) and 0 < int(port) < 65536):
-        # Not shown: in user:password without a host, the password stands where the port would.
-        raise UsageError("a port is a number from 1 to 65535")
-    if ":" in host or re.fullmatch(r"[0-9.]+", host):
-        try:
-            from ipaddress import ip_address
-
-            host = str(ip_address(host if re.fullmatch(r"[0-9a-f:.]+(%[\w.-]{1,15})?", host, re.A) else ""))
-        except ValueError:
-            shown = quoted(host) if ":" not in host else "the host"
-            raise UsageError(f"{shown} is not a valid IP address; IPv6 is written [fd00::1]:2049") from None
-    elif len(host) > 254 or not re.fullmatch(r"(?:[a-z0-9_][a-z0-9_-]{0,62}(?:\.|\Z))+", host):
-        raise UsageError(f"{quoted(host)} is not a host name or an address")
-    return Endpoint(host, int(port or 0))
-
-
-def make_server(family: Family, hosts: Iterable[str], path: str = "") -> Server:
-    endpoints = tuple(dict.fromkeys(map(parse_endpoint, hosts)))
-    if not 0 < len(endpoints) <= MAX_ENDPOINTS:
-        raise UsageError(f"a server has from 1 to {MAX_ENDPOINTS} hosts")
-    _check_decoded(path)
-    if not path.isprintable() or len(path) > MAX_PATH:
-        raise UsageError(f"a server's path is printable text of at most {MAX_PATH} characters")
-    return Server(endpoints, "/" + path.strip("/") if path and family.rooted_paths else path.strip("/"))
 
 
 def parse_server(url: str, catalog: Catalog = BUILT_IN) -> Need:
@@ -196,8 +163,3 @@ def parse_ignore(text: str, catalog: Catalog = BUILT_IN) -> list[str]:
         if each.lower() != "all" and family.lower() != "mounts":
             ids[index] = parse_family(family, catalog.families) + dot + rest
     return ids
-
-
-def _check_decoded(path: str) -> None:
-    if "\ufffd" in path:  # what is left of a byte that was not UTF-8
-        raise UsageError(f"the path {quoted(path)} is not UTF-8; save the file as UTF-8")

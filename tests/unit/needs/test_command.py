@@ -1,6 +1,7 @@
 import argparse
 import io
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -124,3 +125,15 @@ def test_a_config_without_content_imports_no_parser(default_config, text, import
         "print(sorted({'yaml', 'msgspec'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code, default_config], text=True).strip() == imports
+
+
+def test_a_folder_that_is_nested_too_deep_is_refused(needs, tmp_path):
+    folders = [str(tmp_path) + "/d" * depth for depth in range(1, 1501)]
+    for folder in folders:
+        os.mkdir(folder)
+    try:
+        status, _, err = needs("-f", folders[0])
+    finally:
+        for folder in reversed(folders):  # shutil.rmtree would overflow the stack too
+            os.rmdir(folder)
+    assert (status, "deeper than the limit of 100 levels" in err) == (2, True)

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from volready.agent.common.errors import UsageError
 from volready.agent.needs.config import Config
 from volready.agent.needs.config_file import dump_config, parse_config, parse_published
-from volready.agent.needs.syntax import make_server, parse_duration, parse_require, parse_server, server_url
+from volready.agent.needs.syntax import parse_duration, parse_require, parse_server, server_url
 from volready.agent.volumes.selectors import either, format_term, parse_term, requirement
+from volready.agent.volumes.servers import make_server
 from volready.checks.catalog import FAMILIES, Catalog
 from volready.checks.drivers import Address, Driver, Variant, known_drivers
 from volready.checks.host_needs import Module

@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 
 from tests.unit.needs import objects as make
 from volready.agent.common.errors import UsageError
+from volready.agent.common.manifests import flatten
 from volready.agent.kube.paths import path_of
 from volready.agent.needs.config import Config
 from volready.agent.needs.config_file import dump_config, parse_config, parse_published
 from volready.agent.needs.derive import derive, references
-from volready.agent.needs.objects import flatten, slim
+from volready.agent.needs.objects import slim
 from volready.agent.needs.summary import summarise
 from volready.agent.needs.syntax import parse_server
 from volready.checks.catalog import Catalog
