@@ -16,7 +16,8 @@ class ApiErrorLog:
     def report(self, activity: str, error: ApiError, *, counts: bool = True) -> bool:
         """True if the failure is new."""
         with self._lock:
-            self.count += counts
+            if counts:
+                self.count += 1
         return log.trouble(activity, f"{activity}: {error}", cause=error.status)
 
     def over(self, activity: str) -> None:

@@ -6,8 +6,8 @@ import math
 import os
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime, timezone
 
 from volready.agent.common import log
@@ -20,7 +20,6 @@ from volready.agent.kube.errors import ignoring_status
 
 REQUEST_SECONDS = 4.0
 WRITE_SECONDS = 10.0  # after a renewal; the rest of the Lease is for writes that are under way
-UNELECTED_SECONDS = 10.0  # between asking whether the right to leases has come
 STALL_SECONDS = 300
 _ACTIVITY = "renewing the Lease"
 
@@ -41,7 +40,7 @@ class Election:
         self._writes_until = -math.inf
         self._lock = threading.Lock()
         self._has_resigned = False
-        self.has_tried = False
+        self.problem = "it has not asked for the Lease yet"  # why it can neither lead nor stand by
         self.listeners: list[Callable[[], None]] = []  # called on becoming the one that writes
 
     def may_write(self) -> bool:
@@ -52,7 +51,7 @@ class Election:
         while not stop.is_set():
             health.expect("election", STALL_SECONDS)
             self.step()
-            stop.wait(UNELECTED_SECONDS if self._writes_until == math.inf else RENEW_SECONDS)
+            stop.wait(RENEW_SECONDS)
 
     def step(self) -> None:
         with self._lock:
@@ -61,9 +60,9 @@ class Election:
                 if not self._has_resigned:
                     self._contend()
                     self._api_errors.over(_ACTIVITY)
+                    self.problem = ""
             except ApiError as error:
                 self._failed(error)
-            self.has_tried = True
         if self.may_write() and not could_write:
             for listener in self.listeners:
                 listener()
@@ -71,9 +70,12 @@ class Election:
     def resign(self) -> None:
         """Stop writing, and let a standby take over at once."""
         with self._lock, suppress(ApiError):
-            was_leader = self.may_write() and self._writes_until != math.inf
+            was_leader = self.may_write()
             self._has_resigned, self._writes_until = True, -math.inf
-            if was_leader and holder_of(lease := self._client.get(self._path)) == self._identity:
+            if not was_leader:
+                return
+            lease = self._client.get(self._path)
+            if holder_of(lease) == self._identity:
                 self._client.replace(self._path, lease | {"spec": lease["spec"] | {"holderIdentity": ""}})
 
     @property
@@ -82,7 +84,7 @@ class Election:
 
     def _contend(self) -> None:
         started, lease = self._clock(), {}
-        with ignoring_status(404):
+        with self._needing("get"), ignoring_status(404):
             lease = self._client.get(self._path)
         if self._is_anothers(lease):
             self._writes_until = -math.inf
@@ -90,16 +92,19 @@ class Election:
             return
         now = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         spec = mapping_at(lease, "spec") | {"leaseDurationSeconds": LEASE_SECONDS, "renewTime": now}
-        if is_new := holder_of(lease) != self._identity:
-            transitions = (at(lease, "spec", "leaseTransitions") or 0) + bool(lease)
+        is_new = holder_of(lease) != self._identity
+        if is_new:
+            transitions = (at(lease, "spec", "leaseTransitions") or 0) + 1 if lease else 0
             spec |= {"holderIdentity": self._identity, "acquireTime": now, "leaseTransitions": transitions}
         if lease:
-            written = self._client.replace(self._path, lease | {"spec": spec})
+            with self._needing("update"):
+                written = self._client.replace(self._path, lease | {"spec": spec})
         else:
             metadata = {"name": LEASE_NAME, "labels": {"app.kubernetes.io/managed-by": "volready"}}
-            written = self._client.create(
-                lease_path(self._namespace, None), {"metadata": metadata, "spec": spec}
-            )
+            with self._needing("create"):
+                written = self._client.create(
+                    lease_path(self._namespace, None), {"metadata": metadata, "spec": spec}
+                )
         self._seen, self._writes_until = (written, started), started + WRITE_SECONDS
         if is_new:
             log.recovered("leader")
@@ -113,12 +118,26 @@ class Election:
         lasts = at(last, "spec", "leaseDurationSeconds") or LEASE_SECONDS
         return holder_of(last) not in ("", self._identity) and self._clock() < since + lasts
 
+    @contextmanager
+    def _needing(self, verb: str) -> Iterator[None]:
+        """Names the missing right in a refusal."""
+        try:
+            yield
+        except ApiError as error:
+            if error.status != 403:
+                raise
+            right = f"{verb} leases.coordination.k8s.io in the namespace {self._namespace}"
+            raise ApiError(
+                403, f"the controller writes nothing: it lacks the right to {right}: {error}"
+            ) from None
+
     def _failed(self, error: ApiError) -> None:
-        if error.status == 409:  # another was quicker
+        # After a refusal another may lead. In an outage nobody can, so our time just runs out.
+        if error.status in (403, 404, 409):
             self._writes_until = -math.inf
-        elif error.status in (403, 404):  # as with the rights of release 0.1.0, or without the namespace
-            self._writes_until = math.inf
-            advice = "run only one controller, or let it create, get and update its Lease"
-            log.trouble("leader", f"working without leader election: {advice}: {error}", cause="unelected")
-        else:
-            self._api_errors.report(_ACTIVITY, error)
+        if error.status == 409:  # another was quicker
+            self.problem = ""
+            return
+        self._api_errors.report(_ACTIVITY, error)
+        if not self.may_write():
+            self.problem = str(error)

@@ -23,7 +23,9 @@ from volready.checks.text import printable, shorten
 def cluster_metrics(
     nodes: Sequence[Node], needs: Sequence[Need], catalog: Catalog = BUILT_IN
 ) -> Iterator[Metric]:
-    agents = dict.fromkeys(get_args(Agent), 0) | Counter(node.agent() for node in nodes)
+    agents = dict.fromkeys(get_args(Agent), 0)
+    for node in nodes:
+        agents[node.agent()] += 1
     yield gauge("cluster_nodes", "Nodes, by the state of their agent.", agents, "agent")
     # Only known conditions: a node may write any type, and must not be able to flood Prometheus.
     known = {condition_type(family, aspect, catalog) for family in catalog.families for aspect in Aspect}
@@ -53,7 +55,7 @@ def cluster_metrics(
 
 def controller_metrics(controller: Controller) -> Iterator[Metric]:
     publisher, catalog, errors = controller.publisher, controller.catalog, controller.api_errors.count
-    yield gauge("controller_synced", "1 while every watch is current.", not controller.not_ready())
+    yield gauge("controller_synced", "1 while every watch is current.", publisher.is_synced())
     is_leader = controller.election.may_write()
     yield gauge("controller_leader", "1 while this controller is the one that writes.", is_leader)
     yield CounterMetricFamily("volready_controller_api_errors", "Failed requests and broken watches.", errors)

@@ -67,5 +67,4 @@ class Controller:
     def not_ready(self) -> str:
         if not self.publisher.is_synced():
             return "a watch on the API server is out of date: see the log"
-        # Or a lone controller would be ready a moment before it serves the cluster's metrics.
-        return "" if self.election.has_tried else "it has not asked for the Lease yet"
+        return self.election.problem

@@ -48,8 +48,7 @@ def controller_state(client: Client, namespace: str, *, has_written: bool) -> Co
             return ControllerState()
         detail = {
             403: f"these credentials may not get the Lease {namespace}/{LEASE_NAME}",
-            404: f"there is no Lease in the namespace {namespace}; "
-            "a controller of release 0.1.0, or one without the right to leases, holds none",
+            404: f"there is no Lease in the namespace {namespace}",
         }.get(error.status, str(error))
         return ControllerState("unknown", detail=detail)
     if not (is_live or has_written):

@@ -41,7 +41,6 @@ def grant(name, subject, rules, namespace=None):
 
 
 def install_rights(cluster, *, leases=True):
-    """Release 0.1.0 gave none to leases."""
     everywhere = [
         rule("", "nodes persistentvolumes endpoints", "list watch"),
         rule("storage.k8s.io", "storageclasses csidrivers", "list watch"),

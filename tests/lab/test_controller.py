@@ -434,16 +434,17 @@ def test_a_leader_that_loses_the_lease_stops_writing(cluster):
     assert controller_state(cluster) == (3, "stopped")
 
 
-def test_without_the_right_to_leases_it_works_alone_and_says_so(cluster):
+def test_without_the_right_to_leases_it_writes_nothing_and_names_the_right(cluster):
     install_rights(cluster, leases=False)
     try:
         wait_for("the refusal", lambda: cluster.request("GET", LEASE, token=cluster.token(ACCOUNT))[0] == 403)
         report(cluster, "a", RBDReady="True")
-        with running_controller(cluster) as process:
+        with running_controller(cluster, synced=False) as process:
+            lacking = "lacks the right to get leases.coordination.k8s.io in the namespace volready"
+            wait_for("the reason", lambda: lacking in page(cluster, "/readyz")[1])
+            holds_for("no write", lambda: labels(cluster, RBD) == {"a": None} and not cluster.get(NEEDS), 3)
+            assert (process.output().count(lacking), leads(cluster)) == (1, 0)
+            install_rights(cluster)
             wait_for("the label", lambda: labels(cluster, RBD) == {"a": "true"})
-            assert process.output().count("without leader election") == leads(cluster) == 1
-            assert metric(cluster, "volready_controller_api_errors_total") == 0
-            assert controller_state(cluster) == (0, "unknown")
     finally:
         install_rights(cluster)
-    wait_for("the right", lambda: cluster.request("GET", LEASE, token=cluster.token(ACCOUNT))[0] == 404)

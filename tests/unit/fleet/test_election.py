@@ -52,19 +52,28 @@ def test_a_deleted_lease_is_not_taken_while_its_holder_may_write():
     assert (leader.may_write(), standby.may_write()) == (True, False)
 
 
-@pytest.mark.parametrize(("status", "writes"), [(0, False), (409, False), (500, False), (403, True)])
-def test_only_a_refusal_lets_it_work_without_the_lease(status, writes):
+@pytest.mark.parametrize("status", [0, 401, 403, 404, 409, 500])
+def test_it_never_writes_without_the_lease(status):
     server = Server()
     server.write_error = status
-    assert server.join().may_write() is writes
+    assert not server.join().may_write()
 
 
-def test_it_stands_by_once_it_may_see_anothers_lease():
+@pytest.mark.parametrize(
+    ("verb", "has_led", "refusal"),
+    [("get", True, "read_error"), ("update", True, "write_error"), ("create", False, "write_error")],
+)
+def test_a_refusal_stops_it_at_once_and_names_the_right(verb, has_led, refusal):
     server = Server()
-    server.join()
-    server.read_error = 403
-    unelected = server.join()
-    assert unelected.may_write()
-    server.read_error = None
-    unelected.step()
-    assert not unelected.may_write()
+    election = Election(server, ApiErrorLog(), "volready", lambda: server.now)
+    if has_led:
+        election.step()
+        assert election.may_write()
+    setattr(server, refusal, 403)
+    election.step()
+    assert not election.may_write()
+    assert f"lacks the right to {verb} leases" in election.problem
+
+    setattr(server, refusal, None)
+    election.step()
+    assert election.may_write() and not election.problem
