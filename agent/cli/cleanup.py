@@ -53,16 +53,17 @@ def run(args: argparse.Namespace) -> int:
     # Conditions go first: a running controller would make labels of them again.
     conditions, nodes = remove_conditions(client, name)
     labelled, notes = remove_labels(client, node=name, force=args.force)
-    removed = f"{conditions} conditions from {name or f'{nodes} nodes'}, and labels from {labelled} nodes"
-    has_config_map = args.all_nodes and delete_needs(client, args.needs_namespace)
-    notes += delete_lease(client, args.needs_namespace) if args.all_nodes else []
-    verdict = f"Removed {removed}." + (" Removed the controller's ConfigMap." if has_config_map else "")
+    where = name or f"{nodes} nodes"
+    verdict = f"Removed {conditions} conditions from {where}, and labels from {labelled} nodes."
+    if args.all_nodes:
+        if delete_needs(client, args.needs_namespace):
+            verdict += " Removed the controller's ConfigMap."
+        delete_lease(client, args.needs_namespace)
     print(*map(printable, (verdict, *notes)), sep="\n")
     return 0
 
 
 def _wait_for_pods(client: Client, namespace: str, seconds: float) -> None:
-
     deadline, pods = time.monotonic() + seconds, running_pods(client, namespace)
     if pods:
         print(f"waiting for {len(pods)} pods to stop", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""Removes what volready wrote: conditions, labels, the ConfigMap and the Lease."""
+"""Removes what volready wrote: conditions, labels, annotations, the ConfigMap and the Lease."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from volready.agent.volumes.pods import is_finished, node_of
 from volready.checks.text import listing
 
 ATTEMPTS = 5
+ANNOTATIONS = (WITHDRAWN, f"{PREFIX}report")  # any other under our prefix is the user's
 WRITERS = "app.kubernetes.io/name=volready,app.kubernetes.io/component in (agent,controller)"
 
 
@@ -34,30 +35,34 @@ def _users(client: Client) -> dict[str, list[str]] | None:
 
 
 def remove_labels(client: Client, *, node: str | None = None, force: bool = False) -> tuple[int, list[str]]:
-    """From one node or all. Returns how many nodes changed, and notes on the labels that were kept.
+    """And our annotations, from one node or all. Returns how many nodes lost labels, and notes.
 
     A volume's node affinity cannot be edited, so the labels that it names are kept.
     """
     users = {} if force else _users(client)
     changed, kept = 0, set()
-    for item in client.list(api_path("nodes"), {"fieldSelector": f"metadata.name={node}"} if node else None):
+    query = {"fieldSelector": f"metadata.name={node}"} if node else None
+    for item in client.list(api_path("nodes"), query):
         metadata = item["metadata"]
         own = {label for label in metadata.get("labels", {}) if label.startswith(PREFIX)}
         staying = own if users is None else own & users.keys()
         kept |= staying
-        if own == staying and WITHDRAWN not in metadata.get("annotations", {}):
+        annotations = [name for name in ANNOTATIONS if name in metadata.get("annotations", {})]
+        if own == staying and not annotations:
             continue
-        patch = {"labels": dict.fromkeys(own - staying), "annotations": {WITHDRAWN: None}}
+        patch = {"labels": dict.fromkeys(own - staying), "annotations": dict.fromkeys(annotations)}
         with ignoring_status(404):
             client.patch(api_path("nodes", metadata["name"], "status"), {"metadata": patch})
-            changed += 1
-    if users is None and kept:
+            if own != staying:
+                changed += 1
+    if not kept:
+        return changed, []
+    if users is None:
         reason = "these credentials cannot see whether a PersistentVolume or StorageClass refers to them"
         return changed, [f"kept the labels {listing(sorted(kept), 20)}: {reason}; --force removes them"]
     return changed, [
         f"kept the label {label}, no longer updated, for {listing(users[label], 10)}; --force removes it"
         for label in sorted(kept)
-        if users
     ]
 
 
@@ -69,13 +74,9 @@ def delete_needs(client: Client, namespace: str) -> bool:
     return False
 
 
-def delete_lease(client: Client, namespace: str) -> list[str]:
-    """Returns notes. The rights of release 0.1.0 do not cover it, which must not stop an uninstall."""
-    with ignoring_status(403):
-        with ignoring_status(404):
-            client.delete(lease_path(namespace))
-        return []
-    return ["kept the controller's Lease, if there is one: these credentials may not delete it"]
+def delete_lease(client: Client, namespace: str) -> None:
+    with ignoring_status(404):
+        client.delete(lease_path(namespace))
 
 
 def running_pods(client: Client, namespace: str) -> list[str]:
@@ -93,7 +94,7 @@ def remove_conditions(client: Client, name: str | None) -> tuple[int, int]:
             raise UsageError(f"there is no Node {name}; give the right name with --node-name") from None
         raise
     counts = [_clean(client, node) for node in nodes]
-    return sum(counts), sum(map(bool, counts))
+    return sum(counts), len([count for count in counts if count])
 
 
 def _clean(client: Client, node: Object) -> int:
