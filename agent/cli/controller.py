@@ -56,6 +56,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="how long an agent may be silent before its conditions turn Unknown",
     )
     options.add_listen_argument(parser, 9642)
+    parser.add_argument(
+        "--listen-probes",
+        metavar="HOST:PORT",
+        type=options.listen_address,
+        help="also serves /healthz and /readyz here, without /metrics",
+    )
     add_cluster_arguments(parser)
 
 
@@ -82,6 +88,12 @@ def run(args: argparse.Namespace) -> int:
         web.start(
             args.listen, controller.health, controller.not_ready, lambda: controller_metrics(controller)
         )
+    if args.listen_probes:
+        probes = {
+            "/healthz": web.probe_page(controller.health.problem),
+            "/readyz": web.probe_page(controller.not_ready),
+        }
+        controller.health.start("probes", lambda: web.serve(args.listen_probes, probes))
     while not signals:
         if controller.health.crashed:
             raise UnavailableError(controller.health.crashed)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from volready.agent.common.errors import UnavailableError, UsageError
 from volready.agent.kube.credentials import Credentials, from_kubeconfig, in_cluster
+from volready.agent.kube.errors import ApiError
 from volready.checks.host import spawn
 from volready.checks.host.node import Host
 from volready.checks.host.tree import Tree
@@ -34,14 +35,28 @@ def find_credentials(args: argparse.Namespace, current: Callable[[], Host]) -> C
         return from_kubeconfig(args.kubeconfig, context=args.context)
     if args.context:
         raise UsageError("--context needs --kubeconfig")
-    return (None if args.kubelet_credentials else in_cluster()) or _kubelet_credentials(current)
+    if args.kubelet_credentials:
+        return _kubelet_credentials(current, is_required=True)
+    return in_cluster() or _kubelet_credentials(current)
+
+
+def connection_problem(args: argparse.Namespace, error: Exception) -> str:
+    """Why the agent cannot start reporting. The chart's agent also names the value that helps."""
+    is_charts = args.kubelet_credentials and "KUBERNETES_SERVICE_HOST" in os.environ
+    is_servers_fault = isinstance(error, ApiError) and error.status not in (0, 401, 403)
+    if is_servers_fault or not is_charts:
+        return str(error)
+    return (
+        f"cannot use the kubelet's credentials: {error}. If this lasts while the Node is Ready, "
+        "set the chart's value agent.credentials=serviceAccount; see docs/troubleshooting.md"
+    )
 
 
 def find_node_name(args: argparse.Namespace, credentials: Credentials, host: Host) -> str:
     return args.node_name or os.environ.get("NODE_NAME") or credentials.node_name() or host.node_name
 
 
-def _kubelet_credentials(current: Callable[[], Host]) -> Credentials:
+def _kubelet_credentials(current: Callable[[], Host], *, is_required: bool = False) -> Credentials:
     def files() -> Tree:
         # A new Tree each time: rotation swaps a link, and a restart moves the kubelet's whole root.
         host = current()
@@ -68,5 +83,6 @@ def _kubelet_credentials(current: Callable[[], Host]) -> Credentials:
     path = next(filter(files().exists, [named] if named else USUAL_KUBECONFIGS), None)
     if path is None:
         what = f"{named} does not exist" if named else "none is in the usual places"
-        raise NoCredentialsError(f"the kubelet has no kubeconfig yet ({what}); or give one with --kubeconfig")
+        advice = "" if is_required else "; or give one with --kubeconfig"
+        raise NoCredentialsError(f"the kubelet has no kubeconfig yet ({what}){advice}")
     return from_kubeconfig(path, locate=locate, run=run)

@@ -69,7 +69,6 @@ def krew(args: argparse.Namespace) -> None:
             "version": args.tag,
             "shortDescription": "Explain why a volume does not mount",
             "description": "Says why a pod is stuck on a volume, and which nodes can mount which volumes.",
-            "caveats": "If your kubeconfig names no certificate authority, set SSL_CERT_FILE.",
             "platforms": platforms,
         },
     }
