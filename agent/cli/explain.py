@@ -6,7 +6,7 @@ examples:
   volready explain -A                          every stuck pod, grouped by cause
   kubectl describe pod web-0 | volready explain -f -
   volready explain -f pod.txt pv.yaml kubelet.log
-  volready explain -f must-gather.tgz          or a folder, .gz or .zip
+  volready explain -f must-gather.tgz          or a folder, .gz, .xz or .zip
   volready explain pvc/data --save data.json -o markdown
 
 With -f it opens no connection. It exits 0 whenever it could read its input.
@@ -20,13 +20,14 @@ import shutil
 import sys
 from contextlib import closing
 
+from volready.agent.cli import options
 from volready.agent.common.errors import UsageError
 from volready.agent.explain.model import Report
 from volready.agent.explain.pasted import inquire_files
 from volready.agent.explain.render import as_json, as_markdown, as_text
 from volready.agent.explain.targets import Question, parse_target
-from volready.agent.kube.options import add_cluster_arguments, connect
-from volready.agent.needs.options import add_config_argument, load_catalog
+from volready.agent.kube.options import connect
+from volready.agent.needs.options import load_catalog
 from volready.checks.catalog import Catalog
 
 
@@ -34,35 +35,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "object", nargs="*", metavar="OBJECT", help="a pod's NAME, or KIND/NAME; default: every stuck pod"
     )
-    parser.add_argument("-l", "--selector", help="the pods and claims with these labels, such as app=web")
-    parser.add_argument("-n", "--namespace", help="default: the context's namespace")
-    parser.add_argument("-A", "--all-namespaces", action="store_true", help="every stuck pod in the cluster")
-    parser.add_argument(
-        "-f",
-        "--file",
-        nargs="+",
-        action="extend",
-        metavar="FILE",
-        help="read saved descriptions, events, manifests, logs, folders or archives; - is standard input",
+    options.add_selector_argument(parser, "the pods and claims with these labels, such as app=web")
+    options.add_scope_arguments(parser, "default: the context's namespace", "every stuck pod in the cluster")
+    options.add_file_argument(
+        parser, "read saved descriptions, events, manifests, logs, folders or archives; - is standard input"
     )
-    parser.add_argument(
-        "-o", "--output", choices=("text", "json", "markdown"), default="text", help="default: text"
-    )
+    options.add_output_argument(parser, "text", "json", "markdown")
     parser.add_argument(
         "--save", metavar="FILE", help="also write what was read, masked, for -f to read back"
     )
-    add_config_argument(parser, "a config file with your own drivers, families and rules")
-    add_cluster_arguments(parser)
+    options.add_config_argument(parser, "a config file with your own drivers, families and rules")
+    options.add_cluster_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.config == "-" and "-" in (args.file or ()):
+    if args.config == "-" and "-" in args.filename:
         raise UsageError("standard input (-) can be read only once")
     target, catalog = parse_target(args.object, args.selector), load_catalog(args.config)
     if args.save is not None:
-        _check_save(args.save, args.file or [])
-    if args.file:
-        report = inquire_files(args.file, target, args.namespace or "", catalog).report(args.save)
+        _check_save(args.save, args.filename)
+    if args.filename:
+        report = inquire_files(args.filename, target, args.namespace or "", catalog).report(args.save)
     else:
         report = _ask_cluster(args, target, catalog)
     width = min(shutil.get_terminal_size().columns, 120) if sys.stdout.isatty() else 0

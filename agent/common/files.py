@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import io
+import os
 import re
+import stat
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import islice
 from typing import Any, BinaryIO, TextIO, cast
 
@@ -62,6 +64,34 @@ def read_text(path: str, limit: int = MAX_BYTES) -> str:
         size = f"{limit // MIB} MiB" if limit >= MIB else f"{limit} bytes"
         raise UsageError(f"{display_name(path)}: larger than the limit of {size}")
     return clean(text)
+
+
+def write_private(path: str, text: str) -> None:
+    """Only the user can read the result, whoever could read the old file. A failed write changes nothing."""
+    try:
+        with suppress(FileNotFoundError):
+            # This also lets the kernel refuse a link that another user has put in a shared folder.
+            if not stat.S_ISREG(os.stat(path).st_mode):
+                with open(path, "w", encoding="utf-8") as pipe:
+                    pipe.write(text)
+                return
+        _replace(os.path.realpath(path), text)
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{path}: cannot write it: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _replace(path: str, text: str) -> None:
+    """With a new file: the old one may have other names, or be open in another user's program."""
+    import tempfile  # slow to import, and few commands write a file
+
+    descriptor, new = tempfile.mkstemp(dir=os.path.dirname(path), prefix=".volready-")
+    try:
+        with open(descriptor, "w", encoding="utf-8") as file:
+            file.write(text)
+        os.replace(new, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(new)
 
 
 def clean(text: str) -> str:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
+from volready.agent.common.files import write_private
+from volready.agent.common.masking import without
 from volready.agent.common.objects import Ref
 from volready.agent.common.progress import Progress
 from volready.agent.explain.answer import answer
 from volready.agent.explain.case import Case
 from volready.agent.explain.model import Cause, Report, Source
-from volready.agent.explain.redact import without
-from volready.agent.explain.saved import Recorder, SavedSource, write_saved
+from volready.agent.explain.saved import Recorder, SavedSource
 from volready.agent.explain.targets import Subjects
 from volready.checks.errors.rules import Confidence
 from volready.checks.model import Reason
@@ -37,7 +38,7 @@ class Inquiry:
         report = self._masked(report)
         if save is not None:
             text = recorder.dump(replace(self.subjects, notes=own), self.credentials)
-            write_saved(save, text)
+            write_private(save, text)
             saved = SavedSource(text, save, source.catalog)
             if _gist(Inquiry(saved, saved.subjects).report()) != _gist(report):
                 report.notes.append(f"{save} gives other causes: masking took away some of the evidence.")

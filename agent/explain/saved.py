@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import json
-import os
-import re
 from collections.abc import Collection
 from dataclasses import fields, replace
 from typing import Any, TypeVar, get_args
 
 from volready.agent.common.documents import parse_documents
 from volready.agent.common.errors import UsageError
+from volready.agent.common.masking import redact, without
 from volready.agent.common.objects import Object, Ref, at, list_at, mapping_at, ref_of, text_at, texts_at
 from volready.agent.explain.messages import Message, Moment, Stage, read_message
 from volready.agent.explain.model import Source
-from volready.agent.explain.redact import MASK, redact, without
+from volready.agent.explain.shareable import Shareable
 from volready.agent.explain.targets import Subjects
 from volready.checks.catalog import Catalog
 from volready.checks.errors.model import Phase
@@ -23,18 +22,6 @@ from volready.checks.model import Reason
 MARK = '{"kind": "VolreadyExplanation",'  # how the file starts
 VERSION = 1
 _T = TypeVar("_T")
-# Maps whose keys a driver makes up. Only what looks harmless is kept of them.
-_FREE_FORM = ("volumeAttributes", "options", "parameters", "attachmentMetadata")
-_SUSPECT = re.compile(r"(?i)pass|pwd|secret|token|key|cred|auth|cert|private|config|metaurl|sas|env|conn")
-_UNREAD = (
-    "lastState",
-    "ephemeralContainerStatuses",
-    "inlineVolumeSpec",
-    "podIP",
-    "podIPs",
-    "hostIP",
-    "hostIPs",
-)
 
 
 def _key(*parts: Any) -> str:
@@ -81,49 +68,32 @@ class Recorder:
     def dump(self, subjects: Subjects, credentials: Collection[str]) -> str:
         """JSON, with one read on each line so that it can be looked through before it is shared."""
 
-        def line(value: Any) -> str:
-            return json.dumps(_masked(value, credentials))
+        def mask(text: str) -> str:
+            return without(credentials, redact(text))
+
+        shareable = Shareable(self.catalog, mask)
+
+        def saved(value: Any) -> Any:
+            if isinstance(value, list):
+                return [saved(each) for each in value]
+            if not isinstance(value, Message):
+                return shareable.part_of(value)
+            plain = {each.name: getattr(value, each.name) for each in fields(value) if each.name != "hits"}
+            return plain | {
+                "text": without(credentials, value.text),
+                "values": {name: mask(text) for name, text in value.values.items()},
+                "stage": value.stage.name,
+                "agent_says": value.agent_says and value.agent_says.name,
+            }
 
         reads = ",\n".join(
-            f"{json.dumps(without(credentials, key))}: {line(value)}"
+            f"{json.dumps(without(credentials, key))}: {json.dumps(saved(value))}"
             for key, value in self._reads.items()
             if value
         )
-        head = line({"version": VERSION, **vars(subjects)})[1:-1]
+        asked = replace(subjects, headline=mask(subjects.headline), notes=list(map(mask, subjects.notes)))
+        head = json.dumps({"version": VERSION, **vars(asked)})[1:-1]
         return f'{MARK} {head}, "reads": {{\n{reads}\n}}}}\n'
-
-
-def _masked(value: Any, credentials: Collection[str], within: str = "") -> Any:
-    if isinstance(value, Message):
-        plain = {each.name: getattr(value, each.name) for each in fields(value) if each.name != "hits"}
-        plain |= {"stage": value.stage.name, "agent_says": value.agent_says and value.agent_says.name}
-        return _masked(plain, credentials) | {"text": without(credentials, value.text)}
-    if isinstance(value, str):
-        return without(credentials, redact(value))
-    if isinstance(value, (list, tuple)):
-        return [_masked(each, credentials) for each in value]
-    if not isinstance(value, dict):
-        return value
-    return {
-        key: MASK if within in _FREE_FORM and _is_suspect(key, each) else _masked(each, credentials, key)
-        for key, each in value.items()
-        # A container may write anything into its last message.
-        if each is not None and key not in _UNREAD and (within, key) != ("terminated", "message")
-    }
-
-
-def _is_suspect(key: Any, value: Any) -> bool:
-    return bool(_SUSPECT.search(str(key))) or "\n" in str(value) or len(str(value)) > 500
-
-
-def write_saved(path: str, text: str) -> None:
-    try:
-        with open(
-            path, "w", encoding="ascii", opener=lambda name, flags: os.open(name, flags, 0o600)
-        ) as file:
-            file.write(text)
-    except (OSError, ValueError) as error:
-        raise UsageError(f"{path}: cannot write it: {getattr(error, 'strerror', None) or error}") from None
 
 
 class SavedSource:

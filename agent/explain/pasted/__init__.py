@@ -10,6 +10,7 @@ from itertools import chain
 from volready.agent.common.archives import Bundle
 from volready.agent.common.errors import UsageError
 from volready.agent.common.files import MIB
+from volready.agent.common.masking import redact
 from volready.agent.common.objects import Object, Ref, namespace_of, ref_of
 from volready.agent.common.progress import Progress
 from volready.agent.explain.inquiry import Inquiry
@@ -17,7 +18,6 @@ from volready.agent.explain.model import Report
 from volready.agent.explain.pasted import lines
 from volready.agent.explain.pasted.reader import PasteReader
 from volready.agent.explain.pasted.store import PastedSource
-from volready.agent.explain.redact import redact
 from volready.agent.explain.saved import MARK, SavedSource
 from volready.agent.explain.targets import Question, Subjects, selected, subjects_of
 from volready.agent.volumes.selectors import Term
@@ -36,7 +36,7 @@ def inquire_files(paths: Sequence[str], target: Question, namespace: str, catalo
             size += (own := os.path.getsize(path))
             if own > lines.MAX_INPUT:
                 raise lines.too_large(path)
-    is_plain = all(os.path.isfile(path) and not path.endswith(("gz", ".zip")) for path in paths)
+    is_plain = all(os.path.isfile(path) and not path.endswith(("gz", "xz", ".zip")) for path in paths)
     store = PastedSource(catalog)
 
     def inputs() -> Inputs:
