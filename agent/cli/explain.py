@@ -36,7 +36,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "object", nargs="*", metavar="OBJECT", help="a pod's NAME, or KIND/NAME; default: every stuck pod"
     )
     options.add_selector_argument(parser, "the pods and claims with these labels, such as app=web")
-    options.add_scope_arguments(parser, "default: the context's namespace", "every stuck pod in the cluster")
+    options.add_scope_arguments(
+        parser, "default: the context's namespace", all_help="every stuck pod in the cluster"
+    )
     options.add_file_argument(
         parser, "read saved descriptions, events, manifests, logs, folders or archives; - is standard input"
     )

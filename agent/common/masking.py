@@ -213,7 +213,8 @@ def _value(text: str, start: int, syntax: str) -> Span:
         "element": r"<!\[CDATA\[.*|(?:(?!</|&lt;/|\\u003c/).)*",
         "line": r".*",
         # Go does not quote: words up to the next field, or to the end of the map, are part of the value.
-        "field": r"\S*[\]}][:,]?(?!\S)|\S+(?: [^\s:=]{1,40}){0,6}?(?:(?= [\w./-]{1,80}:\S)| [^\s:\]}]{1,40}[\]}])|\S+",
+        "field": r"\S*[\]}][:,]?(?!\S)"
+        r"|\S{1,80}(?: [^\s:=]{1,40}){0,6}?(?:(?= [\w./-]{1,80}:\S)| [^\s:\]}]{1,40}[\]}])|\S+",
     }
     scheme = r"(?i:(?:bearer|basic|token|negotiate|ntlm|sharedkey(?:lite)?|aws) )?"
     found = re.compile(rf"{scheme}(?:{patterns.get(syntax, _UNQUOTED)})").match(text, start)

@@ -126,7 +126,7 @@ class Shareable:
         return [*options_that_matter(options), *map(self._mask, naming)]
 
     def _handle(self, handle: str) -> str:
-        """A plain id stays. Any other may hold a password, so it gives way to a stand-in that is as unique."""
+        """A plain id stays. Any other may hold a password, so it gets a stand-in that is as unique."""
         if re.fullmatch(r"[\w./-]+", handle) and self._mask(handle) == handle:
             return handle
         return "masked-" + hmac.digest(self._salt, handle.encode(errors="replace"), "sha256").hex()[:16]
