@@ -7,7 +7,6 @@ import ctypes
 
 from volready.agent.cli import options
 from volready.agent.daemon.main import Agent, read_config
-from volready.checks import aside
 
 EXAMPLES = """\
 With no needs given, the agent learns them from the volumes of the pods on its node.
@@ -47,7 +46,5 @@ def run(args: argparse.Namespace) -> int:
     # glibc would give each of our mostly idle threads a heap of its own.
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(M_ARENA_MAX, 1)
-
-    with aside.wanted():  # PyYAML takes over a MiB, and is needed only when a file or the ConfigMap changes
-        Agent(args, options.inspector(args)).run()
+    Agent(args, options.inspector(args)).run()
     return 0

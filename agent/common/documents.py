@@ -8,10 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from volready.agent.common.errors import DocumentError
-from volready.agent.common.files import MAX_DEPTH, MIB, clean
-from volready.checks import aside
+from volready.agent.common.files import MAX_DEPTH, clean
 
-MAX_ASIDE = MIB  # longer texts are read here, one document at a time
 _FENCE = r"(?m)^(?:```|~~~)[^`\n]{0,40}`{0,4}$"
 PROMPT = (
     r"(?m)^(?:\([\w.|:/@-]{1,60}\) )?"  # a virtual environment or a context
@@ -71,24 +69,13 @@ def _parse_piece(text: str, strict: bool, progress: Callable[[int], None]) -> It
             return
         except _NotJSON as error:
             json_error = error  # YAML's flow style starts the same way
+    from volready.agent.common.yaml_reader import read_documents  # PyYAML is slow to import
+
     try:
-        if aside.is_wanted and len(text) <= MAX_ASIDE:
-            yield from aside.call(_all_yaml, text, strict)
-        else:
-            yield from _read_yaml(text, strict, progress)
+        yield from read_documents(text, strict, progress)
     except DocumentError as error:
         # The parser that got further is the one that the text was written for.
         raise (json_error if json_error and json_error.line > error.line else error) from None
-
-
-def _read_yaml(text: str, strict: bool, progress: Callable[[int], None]) -> Iterator[Any]:
-    from volready.agent.common.yaml_reader import read_documents
-
-    return read_documents(text, strict, progress)
-
-
-def _all_yaml(text: str, strict: bool) -> list[Any]:
-    return list(_read_yaml(text, strict, lambda _: None))
 
 
 class _NotJSON(DocumentError):

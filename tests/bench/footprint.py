@@ -60,8 +60,7 @@ import sys
 from functools import partial
 from volready.agent.common import health, web
 from volready.agent.kube import client, credentials, watch
-from volready.checks import aside
-aside.is_wanted, (kubeconfig, node, port), threads = True, sys.argv[1:], health.Health()
+(kubeconfig, node, port), threads = sys.argv[1:], health.Health()
 api = client.Client(credentials.from_kubeconfig(kubeconfig))
 follow = partial(watch.follow, api, on_list=list, on_event=lambda *_: None, on_error=sys.exit)
 web.start(("127.0.0.1", int(port)), threads, str, tuple)
