@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
+from volready.agent.common.masking import redact_address
 from volready.agent.common.objects import Object, json_at, list_at, mapping_at, text_at
 from volready.checks.drivers import Address, Pool, any_match, find_driver
 
@@ -52,8 +53,8 @@ def read_address(address: Address, attributes: Mapping[str, str]) -> tuple[tuple
     """A server's hosts and path."""
     if any_match(address.unless, attributes):
         return (), ""
-    values = [attributes.get(key.lower(), "") for key in address.hosts]
-    path = first_of(address.path, attributes)
+    values = [redact_address(attributes.get(key.lower(), "")) for key in address.hosts]
+    path = redact_address(first_of(address.path, attributes))
     for value in values:
         share = re.match(r"//([^/]+)/*([^/]*)", value.replace("\\", "/"))
         if share := share or re.match(r"([^/,\s]+):(/(?!/)[^,]*)", value):
@@ -80,7 +81,7 @@ def _listeners(value: str) -> list[str]:
 def split_hosts(values: Iterable[str]) -> tuple[str, ...]:
     """From lists as drivers write them: a,b or ["a", "b"], and tcp://a for NVMe."""
     words = (
-        word.strip("\"'")
+        redact_address(word.strip("\"'"))
         for value in values
         for word in re.split(
             r"[,\s]+", value[1:-1] if re.fullmatch(r"""\[\s*(["'].*)?\]""", value, re.S) else value

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from volready.agent.common.errors import near_miss, quoted
+from volready.agent.common.masking import redact_address
 from volready.agent.common.objects import Object, Ref, at, list_at, mapping_at, text_at, texts_at
 from volready.agent.volumes.attributes import (
     first_of,
@@ -71,9 +72,8 @@ def read_source(
     if kind in ("rbd", "iscsi", "fc", "local"):
         volume = replace(volume, fs_type=fs_type or ("" if kind == "local" else DEFAULT_FILESYSTEM))
     if kind == "nfs":
-        return replace(
-            volume, hosts=split_hosts([text_at(source, "server")]), remote_path=text_at(source, "path")
-        )
+        path = redact_address(text_at(source, "path"))
+        return replace(volume, hosts=split_hosts([text_at(source, "server")]), remote_path=path)
     if kind == "glusterfs":
         endpoints = next((ref for ref in volume.requires if ref.kind == "Endpoints"), None)
         return replace(volume, endpoints=endpoints, remote_path=text_at(source, "path"))

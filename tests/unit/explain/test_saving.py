@@ -151,3 +151,18 @@ def test_a_pipe_is_written_to_and_not_replaced(run, tmp_path):
     with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
         run("explain", "-f", write(tmp_path / "given", cluster()), "--save", pipe)
         assert "pv1" in reader.read() and pipe.is_fifo()
+
+
+@pytest.mark.parametrize("holder", HOLDERS)
+@pytest.mark.parametrize(
+    "command",
+    [
+        "explain -f {0} -o json",
+        "explain -f {0} -o markdown",
+        "predict -f {0} --cluster-file {0} -o json",
+        "needs -f {0}",
+    ],
+)
+def test_no_command_prints_a_credential_from_an_object(run, tmp_path, holder, command):
+    _, said = run(*command.format(write(tmp_path / "given", HOLDERS[holder])).split())
+    assert said and "internal error" not in said and WORD not in said
