@@ -174,7 +174,8 @@ _BUILT_IN = (
         probe="iscsi",
         port=3260,
         volume_types=("iscsi",),
-        new_initiator='echo "InitiatorName=$(iscsi-iname)" > /etc/iscsi/initiatorname.iscsi; '
+        new_initiator="cp -b /etc/iscsi/initiatorname.iscsi /etc/iscsi/initiatorname.iscsi.old; "
+        'echo "InitiatorName=$(iscsi-iname)" > /etc/iscsi/initiatorname.iscsi; '
         "systemctl restart iscsid",
     ),
     Family(
@@ -198,7 +199,9 @@ _BUILT_IN = (
         packages=_package("nvme", default="nvme-cli", talos="nvme-cli"),
         probe="nvme",
         port=4420,
-        new_initiator="nvme gen-hostnqn > /etc/nvme/hostnqn; uuidgen > /etc/nvme/hostid",
+        new_initiator="cp -b /etc/nvme/hostnqn /etc/nvme/hostnqn.old; "
+        "cp -b /etc/nvme/hostid /etc/nvme/hostid.old; "
+        "nvme gen-hostnqn > /etc/nvme/hostnqn; uuidgen > /etc/nvme/hostid",
     ),
     Family(
         "lustre",

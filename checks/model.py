@@ -86,6 +86,7 @@ class Reason(Enum):
     BadMountOption = Fault.CLUSTER, "The volume asks for a mount option that is refused."
     InvalidVolumeSpec = Fault.CLUSTER, "The claim, class, volume or pod asks for what the driver refuses."
     DriverMisconfigured = Fault.CLUSTER, "The driver runs, but lacks a setting, a sidecar or a provider."
+    DriverDown = Fault.CLUSTER, "The driver's controller or a sidecar that this step needs is not running."
     TopologyMismatch = Fault.CLUSTER, "The volume is not in the zone of any node that could take the pod."
     OwnershipChange = Fault.CLUSTER, "Applying fsGroup or an SELinux label fails, or holds the mount up."
     Transient = Fault.NONE, "It clears by itself."
@@ -148,6 +149,13 @@ class HostPath(NamedTuple):
     type: str = ""  # as Kubernetes spells it, such as DirectoryOrCreate
 
 
+class Propagation(NamedTuple):
+    """A hostPath that a CSI driver's pod mounts with mountPropagation."""
+
+    path: str
+    mode: Literal["Bidirectional", "HostToContainer"]
+
+
 @dataclass(frozen=True)
 class Need:
     """One thing that a node must be able to mount."""
@@ -165,6 +173,8 @@ class Need:
     sources: tuple[str, ...] = ()  # who asked, such as "PersistentVolume data-1"
     host_paths: tuple[HostPath, ...] = ()  # what the driver's pod mounts
     pool: str = ""  # where on the node the driver makes volumes: lvm:GROUP[/THIN-POOL] or zfs:DATASET
+    waiting_pods: tuple[str, ...] = ()  # NAMESPACE/NAME of this node's pods that wait for an advisory need
+    propagation: tuple[Propagation, ...] = ()  # of its host_paths
 
     def applies_to(self, labels: Mapping[str, str]) -> bool:
         return not self.selector or any(all(each.holds(labels) for each in term) for term in self.selector)
@@ -205,6 +215,7 @@ class Finding:
     sources: tuple[str, ...] = ()
     softened: Status | None = None  # the failure or unknown behind a warning, as with an ignored finding
     notices: tuple[PodNotice, ...] = ()
+    waiting_pods: tuple[str, ...] = ()  # NAMESPACE/NAME of pods that are stuck on what only warns
 
     @property
     def observed(self) -> Status:

@@ -18,6 +18,7 @@ _BY_FAULT: dict[Fault, Owner] = {
 _OWNERS: dict[Reason, Owner] = {
     Reason.DriverNotRegistered: "driver",
     Reason.DriverMisconfigured: "driver",
+    Reason.DriverDown: "driver",
     Reason.WrongKubeletDir: "driver",
     Reason.CloudOperationFailed: "cloud",
     Reason.ObjectMissing: "workload",
@@ -34,6 +35,7 @@ _PHASES: dict[Reason, Phase] = {
     Reason.UnmountStuck: "unmount",
     Reason.CloudOperationFailed: "",
     Reason.InvalidVolumeSpec: "",
+    Reason.DriverDown: "",
 }
 
 

@@ -42,10 +42,8 @@ def check_host_needs(host: Host, wanted: HostNeeds, needs: Sequence[Need]) -> It
             yield service(host, name)
         elif "iscsiadm" not in programs or programs["iscsiadm"].reason is not Reason.BinaryMissing:
             yield from iscsi.initiator(host.without_container())
-    if wanted.multipathd == "required":
-        yield from multipath.required(host)
-    elif wanted.multipathd:
-        yield multipath.kept_away(host)
+    if wanted.multipathd:
+        yield from multipath.check(host, wanted, needs)
     if wanted.hugepages and not host.is_image:
         yield _hugepages(host, wanted.hugepages)
     if wanted.mkfs:

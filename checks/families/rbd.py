@@ -60,8 +60,8 @@ def _feature(host: Host, name: str) -> Finding:
         return passed(id, name, f"kernel {release} maps images with {name}")
     message = f"kernel {release} cannot map an image with the feature {name}"
     fix = (
-        f"map with rbd-nbd; or, if nothing relies on {name} (mirroring may), take it out of imageFeatures "
-        "and run 'rbd feature disable' on the images"
+        f"map with rbd-nbd; or, if nothing relies on {name} (mirroring may), take it out of imageFeatures, "
+        "snapshot the images and run 'rbd feature disable' on them"
     )
     if since and not mask and re.search(r"\.el\d|-default$", release):  # RHEL and SLES backport
         message += ", judging by its version; load the rbd module for a sure answer"

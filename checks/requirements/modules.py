@@ -72,7 +72,7 @@ def fuse(host: Host) -> Iterator[Finding]:
     if entry and (stat.S_ISCHR(entry.st_mode) or not host.live):
         yield passed(id, path, f"{path} exists")
     elif entry:
-        yield missing(f"{path} is not a device", f"rm {path} && {mknod}")
+        yield missing(f"{path} is not a device", f"mv {path} {path}.old && {mknod}")
     elif host.node.exists(path):
         message = f"{path} is on the host, but not in the kubelet's mount namespace"
         yield missing(message, f"give the kubelet's container the device {path}")
