@@ -141,6 +141,7 @@ class Driver(_Mounting):
             fuse_device=any(part.fuse_device for part in parts),
             disk_links=next((part.disk_links for part in reversed(parts) if part.disk_links), ""),
             disks=tuple(disk for part in parts for disk in part.disks),
+            lists_iscsi_nodes=any(part.lists_iscsi_nodes for part in parts),
             own_statd=any(part.own_statd for part in parts),
         )
 

@@ -145,6 +145,7 @@ driver.longhorn.io:
       disks: [{vendor: NVME, product: SPDK bdev Controller, devnode: nvme, protocol: "nvme:tcp"}]
     v1:
       <<: *open-iscsi
+      listsIscsiNodes: true
       multipathd: hazard
       disks:
         - vendor: IET
@@ -277,6 +278,7 @@ csi.trident.netapp.io:
         storageDriverName: "*-san*"
         iscsiTargetPortal: "?*"
       programs: [iscsiadm, multipath]
+      listsIscsiNodes: true
       multipathd: required
       disks:
         - {vendor: NETAPP, product: LUN C-Mode, protocol: "scsi:iscsi", wwid: 3600a0980}

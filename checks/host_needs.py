@@ -87,6 +87,7 @@ class HostNeeds:
     mount_options: tuple[str, ...] = ()  # what it mounts with, unless a volume says otherwise
     fuse_device: bool = False  # it opens the host's /dev/fuse
     disk_links: Literal["", "any", "wwn"] = ""  # it finds disks in /dev/disk/by-id, by such links
+    lists_iscsi_nodes: bool = False  # it lists open-iscsi's node records, which one bad record stops
     disks: tuple[DiskKind, ...] = ()  # its volumes are of one of these kinds
     own_statd: bool = False  # its pod runs rpc.statd for NFS 3's locks
 

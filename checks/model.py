@@ -51,6 +51,8 @@ class Reason(Enum):
     ServiceNotRunning = Fault.NODE, "A daemon is not running and nothing will start it."
     SystemdRunFailing = Fault.NODE, "systemd cannot make the scope that the kubelet mounts in."
     MultipathClaimsDevice = Fault.NODE, "multipathd takes the device before it can be mounted."
+    ServiceMisconfigured = Fault.NODE, "A setting or a record of multipathd or open-iscsi stops the mount."
+    MountTableFull = Fault.NODE, "The node has nearly as many mounts as the kernel allows."
     InitiatorIdentity = Fault.NODE, "The iSCSI or NVMe initiator name is missing, invalid or shared."
     PluginRemoved = Fault.NODE, "This kubelet has no in-tree plugin for the volume type."
     DriverNotRegistered = Fault.NODE, "The CSI or flex driver is not serving this kubelet."
@@ -216,6 +218,8 @@ class Finding:
     softened: Status | None = None  # the failure or unknown behind a warning, as with an ignored finding
     notices: tuple[PodNotice, ...] = ()
     waiting_pods: tuple[str, ...] = ()  # NAMESPACE/NAME of pods that are stuck on what only warns
+    needs: tuple[Need, ...] = ()  # those that it was judged for
+    drivers: tuple[str, ...] = ()  # those for all of whose volumes it holds; "" is the kubelet's own plugin
 
     @property
     def observed(self) -> Status:
