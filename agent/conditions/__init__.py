@@ -1,1 +1,1 @@
-"""A Node condition, both ways: findings to text, and text back to typed fields."""
+"""What an agent reports of its node, both ways: findings to conditions and an annotation, and back."""

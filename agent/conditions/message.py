@@ -1,4 +1,4 @@
-"""A condition's message, written and read. Other releases read and write it too, so only add to it.
+"""A condition's message, written and read. Its form is documented, and stands in saved files.
 
 CAUSE (for WHO). Fix: FIX | CAUSE | and 2 more [initiator NAME]
 SERVER: CAUSE | SERVER: degraded: CAUSE | SERVER: unknown: CAUSE | and 2 more | reached: SERVER, SERVER
@@ -28,7 +28,7 @@ class ServerReport(NamedTuple):
 
     failing: Mapping[str, str]  # with what was seen
     reached: Set[str]
-    degraded: Set[str]  # reached too, unless release 0.1.0 wrote that of an advisory server
+    degraded: Set[str]  # reached too
     unjudged: Set[str]  # not probed; or not required, whatever the probe saw
     names_all_troubles: bool
     names_all: bool
@@ -54,10 +54,18 @@ def write_message(findings: Sequence[Finding]) -> str:
         fitting = sum(size <= room for size in accumulate(len(each.encode()) + 2 for each in servers))
         tail = f"{_SEPARATOR}{_REACHED}: {listing(servers, fitting)}" if good else ""
     else:
-        names = (each.subject for each in good if each.id == f"{each.family}.initiator" and each.subject)
-        tail = "".join(f" [initiator {shorten(printable(name), 256)}]" for name in names)
+        initiator = initiator_of(findings)
+        tail = f" [initiator {initiator}]" if initiator else ""
     room = MESSAGE_BYTES - len(tail.encode())
     return (one_line(findings, room) or shorten(printable(_all_is_well(findings)), room)) + tail
+
+
+def initiator_of(findings: Iterable[Finding]) -> str:
+    """The node's iSCSI or NVMe name, if these findings checked it."""
+    for each in findings:
+        if each.status is Status.PASS and each.id == f"{each.family}.initiator":
+            return shorten(printable(each.subject), 256)
+    return ""
 
 
 def one_line(findings: Iterable[Finding], limit: int) -> str:
@@ -77,7 +85,9 @@ def _cause_and_fix(finding: Finding, limit: int) -> str:
     if finding.aspect is not Aspect.REACHABLE:
         return shorten(cause, limit - len(fix.encode())) + fix
     mark = _MARKS.get(Status.UNKNOWN if finding.softened else finding.status, "")
-    head = f"{server_key(finding.subject)}: {mark or 'down: ' * cause.startswith((*_MARKS.values(),))}"
+    if not mark and cause.startswith(tuple(_MARKS.values())):
+        mark = "down: "  # or a server's own words would read as a mark
+    head = f"{server_key(finding.subject)}: {mark}"
     text = shorten(cause, max(16, limit - len(f"{head}{fix}".encode()))) + fix
     return head + re.sub(r" *\| *", "|", text)
 
@@ -111,14 +121,32 @@ def read_servers(status: str, message: str) -> ServerReport:
             reached.update(filter(None, re.sub(_MORE, "", text).split(", ")))
             successes_cut = bool(re.search(_MORE, text))
         elif text.startswith(_MARKS[Status.WARN]):
-            # Release 0.1.0 marked a dead server that is ignored as degraded, and added this word.
-            (unjudged if " (ignored)" in text else degraded).add(server)
+            degraded.add(server)
         elif status != "False" or text.startswith(_MARKS[Status.UNKNOWN]):
             unjudged.add(server)
         else:
             failing[server] = text
     whole = not troubles_cut and status != "Unknown"
     return ServerReport(failing, reached, degraded, unjudged, whole, whole and not successes_cut)
+
+
+class WrittenCause(NamedTuple):
+    text: str
+    fix: str
+    pods: tuple[str, ...]  # those that a MountsHealthy condition says it affects
+    has_more_pods: bool
+
+
+def read_causes(message: str) -> list[WrittenCause]:
+    """At least one."""
+    causes = []
+    for segment in re.sub(_INITIATOR, "", message).rstrip().split(_SEPARATOR):
+        text, _, fix = segment.partition(_FIX)
+        affects = re.search(_AFFECTS, text)
+        pods = tuple(affects[1].split(", ")) if affects else ()
+        is_whole = not fix.endswith("...")
+        causes.append(WrittenCause(text, fix if is_whole else "", pods, bool(affects and affects[2])))
+    return causes
 
 
 class MountsReport(NamedTuple):

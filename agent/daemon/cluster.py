@@ -15,7 +15,7 @@ from volready.agent.common.names import NEEDS_KEY, NEEDS_NAME
 from volready.agent.common.objects import Object, list_at, mapping_at, text_at
 from volready.agent.conditions.node import own_conditions
 from volready.agent.daemon.findings import CurrentFindings
-from volready.agent.daemon.identity import find_credentials, find_node_name
+from volready.agent.daemon.identity import connection_problem, find_credentials, find_node_name
 from volready.agent.daemon.needs import PUBLISHED, NeedsTracker
 from volready.agent.daemon.pod_events import PodEvents
 from volready.agent.daemon.pod_ledger import PodLedger
@@ -28,7 +28,7 @@ from volready.agent.kube.client import PAGE_BYTES, ApiError, Client
 from volready.agent.kube.errors import require_object
 from volready.agent.kube.paths import api_path
 from volready.agent.kube.watch import follow
-from volready.agent.needs.objects import drivers_on
+from volready.agent.volumes.installs import drivers_on
 from volready.checks import runner
 from volready.checks.host.errand import Errand
 from volready.checks.host.kubelet import Version
@@ -125,8 +125,10 @@ class Cluster:
                 log.recovered("connect")
                 return client, name
             except (UnavailableError, UsageError, OffLimitsError) as error:
-                absent = isinstance(error, ApiError) and error.status == 404
-                self._waiting = f"waiting for Node {name} to be registered" if absent else f"waiting: {error}"
+                if isinstance(error, ApiError) and error.status == 404:
+                    self._waiting = f"waiting for Node {name} to be registered"
+                else:
+                    self._waiting = f"waiting: {connection_problem(self._args, error)}"
                 log.trouble("connect", self._waiting)
             if client:
                 client.close()

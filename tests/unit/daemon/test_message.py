@@ -122,22 +122,16 @@ def test_the_missing_program_of_every_family_can_be_read_back(node):
     ]
 
 
-@pytest.mark.parametrize(
-    "how", ["ignore", "advisory", "ignore, as 0.1.0 wrote it", "advisory, as 0.1.0 wrote it"]
-)
+@pytest.mark.parametrize("how", ["ignore", "advisory"])
 def test_a_node_that_tolerates_a_dead_server_has_not_reached_it(how):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         need = parse_server(f"nfs://127.0.0.1:{closed.getsockname()[1]}")
         dead, advised = (check_servers([replace(need, advisory=flag)], timeout=20) for flag in (False, True))
-    old = f"{need.server.subject}: degraded: it refuses the connection"
     tolerant = {
         "ignore": condition_from(ignoring(dead, ["nfs.server"]))[2:5],
         "advisory": condition_from(advised)[2:5],
-        "ignore, as 0.1.0 wrote it": ("True", "ChecksPassed", f"{old} (ignored). Fix: start it"),
-        "advisory, as 0.1.0 wrote it": ("True", "ChecksPassed", f"{old}. Fix: start it"),
     }[how]
     nodes = [builders.node(name, NFSReachable=condition_from(dead)[2:5]) for name in "ab"]
-    published = [replace(need, advisory=how == "advisory, as 0.1.0 wrote it")]
-    (outage,) = survey([*nodes, builders.node("c", NFSReachable=tolerant)], NOW, published).outages
+    (outage,) = survey([*nodes, builders.node("c", NFSReachable=tolerant)], NOW, [need]).outages
     assert (tolerant[0], outage.reaching, outage.scope) == ("True", 0, "all-nodes")

@@ -6,7 +6,7 @@ from tests.lab.harness.manifests import endpoints, persistent_volume
 from volready.agent.controller.api_errors import ApiErrorLog
 from volready.agent.controller.sources import Sources
 from volready.agent.controller.watched import WatchedObjects
-from volready.agent.needs.syntax import MAX_ENDPOINTS
+from volready.agent.volumes.servers import MAX_ENDPOINTS
 
 MANY = [f"10.77.{n // 250}.{n % 250}" for n in range(1000)]
 
