@@ -12,8 +12,9 @@
   confidence: certain
   means: The API server refuses the object as it is written, or a change to a field that cannot change.
   fix: >-
-    Correct the field that the message names. One that is immutable takes a new object; before you delete a
-    bound claim or volume, set the volume's reclaim policy to Retain.
+    Correct the field that the message names. One that is immutable takes a new object. Set the volume's reclaim
+    policy to Retain before you delete a bound claim or volume, and give a new volume a claimRef that names its
+    claim.
   sample: 'The StorageClass "a" is invalid: parameters: Forbidden: updates to parameters are forbidden.'
 
 - says: |
@@ -36,8 +37,9 @@
   subject: the namespace's pod security
   means: The namespace's security policy does not allow this type of volume.
   fix: >-
-    Use a claim instead. For a storage driver, label its namespace pod-security.kubernetes.io/enforce=privileged,
-    or give its service account an SCC that allows the volume.
+    Use a claim instead. Exempt only a storage driver, in a namespace of its own, since whoever may create pods
+    there becomes root on the nodes: label it pod-security.kubernetes.io/enforce=privileged, or give the driver's
+    service account an SCC that allows the volume.
   sample: 'violates PodSecurity "baseline:latest": hostPath volumes (volume "a")'
 
 - says: default StorageClasses were found
@@ -123,8 +125,9 @@
   confidence: possible
   means: The container's user may not write there. If that path is a volume, it belongs to another user.
   fix: >-
-    Set securityContext.fsGroup or runAsUser to the volume's owner. fsGroup does nothing for hostPath and most
-    NFS volumes; set the owner there.
+    Set securityContext.fsGroup or runAsUser to the volume's owner. fsGroup does nothing for hostPath and most NFS
+    volumes; set the owner there, on the volume's own folder only. Never change the owner of a folder of the node's
+    system.
   sample: "mkdir: cannot create directory '/a': Permission denied"
 
 - says: |

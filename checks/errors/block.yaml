@@ -23,8 +23,8 @@
   subject: rbd image features
   means: The image uses features that this kernel's rbd driver lacks.
   fix: >-
-    Turn them off with 'rbd feature disable' (and in the StorageClass's imageFeatures),
-    or run a newer kernel on {node}.
+    Run a newer kernel on {node}, or map with rbd-nbd. Or, if nothing relies on those features (mirroring may), take
+    a snapshot, turn them off with 'rbd feature disable', and take them out of the StorageClass's imageFeatures.
   sample: RBD image feature set mismatch.
 
 - says: |
@@ -34,7 +34,9 @@
   confidence: certain
   subject: hostUsers
   means: "The pod has hostUsers: false, and the kernel cannot ID-map one of its volumes. It never can with NFS."
-  fix: "Remove hostUsers: false from the pod, or give it a volume with ext4, XFS or Btrfs."
+  fix: >-
+    Give the pod a volume with ext4, XFS or Btrfs. Only if its root may be the node's root, remove hostUsers: false
+    instead.
   sample: failed to set MOUNT_ATTR_IDMAP
 
 - says: |
@@ -139,7 +141,9 @@
   confidence: certain
   subject: multipathd
   means: The driver requires multipathd.
-  fix: "On {node}: systemctl enable --now multipathd"
+  fix: >-
+    Drain {node}, since multipathd may take a disk that is in use. Then, on {node}: systemctl enable --now
+    multipathd
   sample: multipathd is not running
 
 - says: |

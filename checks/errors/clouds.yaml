@@ -141,7 +141,8 @@
     Failed to locate a free GID
   reason: QuotaExceeded
   means: The EFS file system has as many access points as it can, or the class has no free GID.
-  fix: Use another file system, widen gidRangeStart and gidRangeEnd, or delete access points that no volume uses.
+  fix: >-
+    Use another file system, or widen gidRangeStart and gidRangeEnd.
   owner: cloud
   sample: AccessPointLimitExceeded
 
@@ -157,7 +158,9 @@
   unless: per minute
   reason: QuotaExceeded
   means: A quota of the cloud account is used up.
-  fix: Ask the provider to raise that quota in this region, or delete volumes that you know to be unused.
+  fix: >-
+    Ask the provider to raise that quota in this region. Or back up and then delete volumes that you know to be
+    unused; one that is not attached may still hold a stopped workload's data.
   owner: cloud
   sample: "VolumeLimitExceeded: You have exceeded your storage limit"
 

@@ -220,7 +220,8 @@
   reason: Undetermined
   confidence: possible
   means: The provisioner could not make the volume.
-  fix: Mend what the provisioner complains of. {log}
+  fix: >-
+    Correct what the provisioner's error names. {log}
   phase: [provision]
   or: [ClaimUnbound]
   sample: the flux capacitor is jammed
@@ -343,8 +344,9 @@
   confidence: possible
   means: The driver is still busy with an earlier call for this volume. That call is slow, or hangs.
   fix: >-
-    Find the first error for this volume, usually a server that does not answer. {log} Mend that, then restart
-    that pod, which holds the lock.
+    Find the first error for this volume, usually a server that does not answer, and fix that. {log} If the lock
+    stays, restart the driver's pod, but not while it formats or checks a disk. Drain the node first if the driver
+    mounts with FUSE: its other mounts there die with it.
   or: [ServerUnreachable, Transient]
   sample: 'rpc error: code = Internal desc = an operation with the given Volume ID 1-2 already exists'
 

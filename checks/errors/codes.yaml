@@ -213,7 +213,9 @@
   confidence: likely
   subject: "{helper}"
   means: The mount helper lacks the capabilities that it needs.
-  fix: Run the container that mounts as privileged, or add SYS_ADMIN and DAC_READ_SEARCH.
+  fix: >-
+    Add the capabilities SYS_ADMIN and DAC_READ_SEARCH to the storage driver's container. Do not give them to an
+    application, which would be root on the node: let it use a claim.
   sample: Unable to apply new capability set.
 
 - says: |

@@ -54,7 +54,7 @@
   means: Longhorn cannot use the volume. Its replicas cannot be scheduled or have failed, or it is being restored.
   fix: >-
     Read the conditions and robustness of the Longhorn volume. If it is not scheduled, give Longhorn nodes with
-    room, or lower its numberOfReplicas. If it is faulted, salvage a replica; delete none.
+    room. If it is faulted, salvage a replica; delete none.
   check: kubectl -n longhorn-system describe volumes.longhorn.io {volume}
   or: [Transient]
   sample: volume 7 is not ready for workloads

@@ -46,7 +46,9 @@
   reason: AccessDenied
   confidence: likely
   means: The NFS server refuses this mount. Some servers also say this of a path that they do not export.
-  fix: Export the path to the address of {node}. Behind NAT the export also needs 'insecure'.
+  fix: >-
+    Export the path to the address of {node} only. If NAT changes the source port, avoid the NAT if you can: any
+    user behind it could pose as a node once the export has 'insecure'.
   check: "showmount -e {server}"
   or: [RemotePathMissing]
   sample: access denied by server while mounting nas.test:/srv
@@ -60,8 +62,8 @@
   confidence: likely
   means: The NFS server refuses this client, its source port or its security flavour.
   fix: >-
-    Export the path to the address of {node}, with 'insecure' if it comes through NAT, and with the volume's
-    sec= flavour.
+    Export the path to the address of {node} only, with the volume's sec= flavour. If NAT changes the source port,
+    avoid the NAT if you can: any user behind it could pose as a node once the export has 'insecure'.
   sample: 'mount.nfs: Operation not permitted'
 
 - says: |
@@ -133,8 +135,8 @@
   confidence: likely
   means: The volume's server or path is malformed.
   fix: >-
-    Give the volume a plain host as its server and an absolute path (SMB takes //host/share). Set its reclaim
-    policy to Retain before you recreate it.
+    Give the volume a plain host as its server and an absolute path (SMB takes //host/share). Set its reclaim policy
+    to Retain before you recreate it, with a claimRef that names its claim.
   sample: 'mount error: UNC name too short'
 
 - says: |

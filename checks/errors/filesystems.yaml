@@ -88,7 +88,9 @@
   confidence: certain
   subject: nouuid
   means: The volume is a copy of an XFS filesystem that is mounted on the same node.
-  fix: Add nouuid to the PersistentVolume's mountOptions.
+  fix: >-
+    Check with lsblk that it is a copy, and not the same disk seen through a second path: mounting that twice
+    destroys it. For a copy, add nouuid to the PersistentVolume's mountOptions.
   sample: "XFS (sdb): Filesystem has duplicate UUID 1 - can't mount"
 
 - says: |

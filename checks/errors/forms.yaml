@@ -24,7 +24,7 @@
   means: The driver found no pool or node with room for the volume and all of its replicas.
   fix: >-
     Check that enough pools or nodes are online, have free capacity, and match what the StorageClass selects.
-    Otherwise ask for a smaller volume or fewer replicas.
+    Otherwise ask for a smaller volume.
   or: [InvalidVolumeSpec, TopologyMismatch]
   sample: cannot find a suitable shelf
 
@@ -50,7 +50,9 @@
   tier: general
   reason: QuotaExceeded
   means: A limit of the storage system or of the account has been reached.
-  fix: Raise the limit or quota that the message names, add capacity, or delete volumes that you know to be unused.
+  fix: >-
+    Raise the limit or quota that the message names, or add capacity. Or back up and then delete volumes that you
+    know to be unused.
   sample: number of shelves reach limit
 
 - says: |

@@ -9,7 +9,8 @@
   subject: the volume's tmpfs
   means: This volume is kept in memory, and is no larger than the pod's memory limit. The node's disk is not at fault.
   fix: Check the unit of the pod's memory limit (512m is half a byte; write 512Mi), and raise the limit.
-  check: "kubectl get pod {pod} -n {namespace} -o yaml"
+  check: >-
+    kubectl get pod {pod} -n {namespace} -o jsonpath='{.spec.containers[*].resources}'
   sample: "write /k/volumes/kubernetes.io~projected/a/ca.crt: no space left on device"
 
 - says: |
@@ -26,8 +27,8 @@
   subject: the kubelet's view of the API
   means: The kubelet does not watch that object, because it is not yet or no longer running the pod.
   fix: >-
-    Wait a minute, and ignore it if the pod has started or ended. If it stays in ContainerCreating, delete it; if that recurs,
-    restart or upgrade the kubelet on {node}.
+    Wait a minute, and ignore it if the pod has started or ended. If it stays in ContainerCreating, create it anew;
+    if that recurs, restart or upgrade the kubelet on {node}.
   sample: object "shop"/"kube-root-ca.crt" not registered
 
 - says: no such file or directory
@@ -36,8 +37,8 @@
   subject: subPath
   means: The file behind the subPath was replaced, as happens when its ConfigMap or Secret changes.
   fix: >-
-    Delete the pod; restarting the container does not help. To avoid it, mount the whole volume without subPath,
-    or give each version of the ConfigMap or Secret a new name.
+    Restarting the container does not help. Copy out what matters in its emptyDir volumes, then recreate the pod. To
+    avoid it, mount the whole volume without subPath, or give each version of the ConfigMap or Secret a new name.
   or: [StaleMount]
   sample: 'error mounting "/k/volume-subpaths/a/b/0" to rootfs at "/a.conf": no such file or directory'
 

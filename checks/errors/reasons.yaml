@@ -21,8 +21,8 @@ ClientTooOld:
 ModuleMissing:
   subject: "{module}"
   fix: >-
-    Install the running kernel's modules on {node} (on Ubuntu, linux-modules-extra-$(uname -r)).
-    Reboot if /lib/modules/$(uname -r) went away in an upgrade.
+    Install the running kernel's modules on {node} (on Ubuntu, linux-modules-extra-$(uname -r)). Drain and reboot it
+    if /lib/modules/$(uname -r) went away in an upgrade.
   check: "{node_check}"
 ModuleNotLoadable:
   subject: "{module}"
@@ -54,20 +54,21 @@ SystemdRunFailing:
 MultipathClaimsDevice:
   subject: multipathd
   fix: >-
-    If 'multipath -ll' on {node} lists the device, blacklist it in /etc/multipath.conf and restart multipathd.
-    Keep the boot disk, and the devices of any driver that needs multipath, out of the blacklist.
+    If 'multipath -ll' on {node} lists the device, blacklist that device alone in /etc/multipath.conf, and run
+    'multipathd reconfigure'. Keep the boot disk, and the devices of any driver that needs multipath, out of the
+    blacklist.
   check: "multipath -ll"
 InitiatorIdentity:
   subject: initiator name
   fix: >-
-    Give {node} a name of its own in /etc/iscsi/initiatorname.iscsi (iscsi-iname makes one) or in
-    /etc/nvme/hostnqn and hostid, then restart iscsid and the driver's node pod. Drain it first if it has
-    sessions: targets admit it by its old name.
+    Drain {node} first: targets admit it by its old name. Give it a name of its own in
+    /etc/iscsi/initiatorname.iscsi (iscsi-iname makes one) or in /etc/nvme/hostnqn and hostid, and allow that name
+    on the targets. Then restart iscsid and the driver's node pod.
   check: "{node_check}"
 PluginRemoved:
   fix: >-
-    Move the volume to a CSI driver; no package helps. The kubelet dropped glusterfs in 1.26, rbd and
-    cephfs in 1.31, and some builds (k3s) leave plugins out.
+    Move the volume to a CSI driver; no package helps. Set its reclaim policy to Retain before you replace it. The
+    kubelet dropped glusterfs in 1.26, rbd and cephfs in 1.31, and some builds (k3s) leave plugins out.
   check: "kubectl get node {node} -o wide"
 DriverNotRegistered:
   subject: "{driver}"
@@ -78,12 +79,15 @@ DriverNotRegistered:
 WrongKubeletDir:
   subject: "{driver}"
   fix: >-
-    Install the driver for this kubelet's folders: its --root-dir for CSI (k0s and MicroK8s use their
-    own), its --volume-plugin-dir for flex.
+    Install the driver for this kubelet's folders: its --root-dir for CSI (k0s and MicroK8s use their own), its
+    --volume-plugin-dir for flex. If pods have started without their volume, they wrote to the node's disk: copy
+    that data out before you stop them.
   check: "{node_check}"
 MountNotShared:
   subject: "{path}"
-  fix: "On {node}: mount --make-rshared {path}, and repeat that at boot, before the container runtime starts."
+  fix: >-
+    On {node}, see with 'findmnt -T {path}' which mount holds it, and run 'mount --make-shared' on that mount point.
+    Repeat that at boot, before the container runtime starts.
   check: "findmnt -o TARGET,PROPAGATION"
 PathMissing:
   subject: "{path}"
@@ -115,8 +119,9 @@ SecretOnDisk:
   fix: "Run 'volready check' on {node}."
 StaleMount:
   fix: >-
-    Bring the server back if it is down. If it is up, stop the pods that use the mount, unmount it on {node}
-    with 'umount -l', and start them again. Never delete files under a mount point.
+    Bring the server back if it is down: the mount may recover, with its unsaved writes. If it is up, stop all pods
+    on {node} that use the mount, and start them again. If it does not unmount, drain and reboot the node. Never
+    delete files under a mount point.
   check: "{node_check}"
 NameNotResolved:
   subject: "{server}"
@@ -175,8 +180,9 @@ BadMountOption:
   check: "kubectl get pv {volume} -o yaml"
 InvalidVolumeSpec:
   fix: >-
-    Correct what the message names in the claim, its StorageClass or the PersistentVolume. Before you delete a
-    bound one to recreate it, set the volume's reclaim policy to Retain.
+    Correct what the message names in the claim, its StorageClass or the PersistentVolume. Set the volume's reclaim
+    policy to Retain before you delete a bound one to recreate it, and give a new volume a claimRef that names its
+    claim.
 DriverMisconfigured:
   subject: "{driver}"
   fix: Add or correct the setting that the message names in the driver's installation. {log}
@@ -185,8 +191,8 @@ TopologyMismatch:
   check: "kubectl get pv {volume} -o yaml"
 OwnershipChange:
   fix: >-
-    Set fsGroupChangePolicy: OnRootMismatch in the pod, or remove its fsGroup. Where the server refuses chown,
-    set the owner there, and fsGroupPolicy: None in the CSIDriver.
+    Set fsGroupChangePolicy: OnRootMismatch in the pod. Where the server refuses chown, set the owner there, and
+    remove the pod's fsGroup.
 QuotaExceeded:
   fix: Raise the quota or add capacity on the storage backend, or ask for a smaller volume.
 CloudOperationFailed:
@@ -196,8 +202,8 @@ VolumeUnhealthy:
   fix: "Look at the volume's state on the storage backend. Take a snapshot before any repair."
 UnmountStuck:
   fix: >-
-    On {node}, stop what still uses the mount ('fuser -vm' names it), and bring its server back if it is down.
-    Do not force-delete the pod or remove finalizers before it has unmounted.
+    On {node}, stop what still uses the mount ('fuser -vMm' on the mount point names it), and bring its server back
+    if it is down. Do not force-delete the pod or remove finalizers before it has unmounted.
   check: "{node_check}"
 Transient:
   fix: "Wait: the kubelet tries again at least every two minutes."

@@ -82,8 +82,8 @@
   subject: volumeHandle
   means: The PersistentVolume's volumeHandle is not in the form that the driver reads.
   fix: >-
-    Recreate the PersistentVolume with the volumeHandle in the driver's form. Set its reclaim policy to Retain
-    before you delete it.
+    Set the reclaim policy to Retain first. Then recreate the PersistentVolume with the volumeHandle in the driver's
+    form, and a claimRef that names its claim.
   sample: 'error parsing volume id: "a", should at least contain two #'
 
 - says: |
@@ -111,8 +111,9 @@
   subject: volumeClaimTemplates
   means: Most of a StatefulSet cannot be changed, its volumeClaimTemplates included.
   fix: >-
-    Compare the new StatefulSet with the old. To grow its volumes, edit each claim, then delete the StatefulSet
-    with --cascade=orphan, which keeps its pods and claims, and apply it again.
+    Compare the new StatefulSet with the old. To grow its volumes, edit each claim. Then use --cascade=orphan to
+    delete only the StatefulSet, and apply it again. Without that flag its pods go too, and its claims if its
+    retention policy says Delete.
   sample: "spec: Forbidden: updates to statefulset spec for fields other than 'replicas' are forbidden"
 
 - says: claim in dataSource not bound or invalid
