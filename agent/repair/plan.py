@@ -68,8 +68,10 @@ def attached_volume(host: Host) -> str:
     ):
         if host.node.names(folder):
             return f"{what} is attached"
-    remote = (name for name in host.node.names("/sys/class/nvme-fabrics/ctl") if name.startswith("nvme"))
-    return "".join(f"{name} is connected" for name in list(remote)[:1])
+    for name in host.node.names("/sys/class/nvme-fabrics/ctl"):
+        if name.startswith("nvme"):
+            return f"{name} is connected"
+    return ""
 
 
 def _step(host: Host, finding: Finding, attached: str) -> tuple[str, str]:
@@ -122,7 +124,9 @@ def _dpkg_selection(host: Host, package: str) -> str:
     status = host.once("dpkg", lambda: host.node.read_text("/var/lib/dpkg/status"))
     entry = rf"^Package: {re.escape(package)}\n(?:.+\n)*?Status: (?:(hold) |(install) ok installed)"
     match = re.search(entry, status, re.MULTILINE)
-    return match[1] or match[2] if match else ""
+    if not match:
+        return ""
+    return match[1] or match[2]
 
 
 def _known(catalog: Catalog, kind: str) -> set[str]:
@@ -138,9 +142,9 @@ def _known(catalog: Catalog, kind: str) -> set[str]:
 def _in_the_image(host: Host, repair: Repair) -> str:
     if repair.action in ("install", "reinstall"):
         return host.distro.install(repair.target)
-    if repair.action == "load" and (own := host.distro.load_module(repair.target)) != load_now_and_at_boot(
-        repair.target
-    ):
-        return own
+    if repair.action == "load":
+        own_way = host.distro.load_module(repair.target)
+        if own_way != load_now_and_at_boot(repair.target):
+            return own_way
     change = f"load the module {repair.target}" if repair.action == "load" else f"start {repair.target}"
     return f"{host.distro.name} is built as an image: have the image or its configuration {change} at boot"

@@ -12,6 +12,8 @@ from volready.checks.host.node import Host
 from volready.checks.model import Finding
 from volready.checks.text import printable, shorten
 
+MAX_COMMENT = 1000  # room for any fix: one that is cut short could lose its warning
+
 
 class Unattended(NamedTuple):
     """A package manager, told to ask nothing, remove nothing, and keep changed configuration files."""
@@ -27,41 +29,46 @@ class Unattended(NamedTuple):
 _APT = "apt-get install -y --no-install-recommends --no-remove -o Dpkg::Options::=--force-confold"
 MANAGERS = {
     "apt-get": Unattended(
-        ("export DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1", "apt-get update -q || true"),
-        f"{_APT} --no-upgrade",
-        f"{_APT} --reinstall",
-        "apt-get install -s --no-install-recommends --no-upgrade",
-        r"^Inst [^ ]+ \[",
+        prepare=("export DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1", "apt-get update -q || true"),
+        install=f"{_APT} --no-upgrade",
+        reinstall=f"{_APT} --reinstall",
+        dry_run="apt-get install -s --no-install-recommends --no-upgrade",
+        upgrades=r"^Inst [^ ]+ \[",
     ),
     **{
         name: Unattended(
-            (),
-            f"{name} install -y",
-            f"{name} reinstall -y",
-            f"{name} install --assumeno",
-            "^Up(grad|dat)ing( for dependencies)?:",
-            "rpm -q",
+            prepare=(),
+            install=f"{name} install -y",
+            reinstall=f"{name} reinstall -y",
+            dry_run=f"{name} install --assumeno",
+            upgrades="^Up(grad|dat)ing( for dependencies)?:",
+            has="rpm -q",
         )
         for name in ("dnf", "yum", "tdnf")
     },
     "zypper": Unattended(
-        (),
-        "zypper -n install --no-recommends",
-        "zypper -n install --force",
-        "zypper -n install --dry-run",
-        "be upgraded",
-        "rpm -q",
+        prepare=(),
+        install="zypper -n install --no-recommends",
+        reinstall="zypper -n install --force",
+        dry_run="zypper -n install --dry-run",
+        upgrades="be upgraded",
+        has="rpm -q",
     ),
     "apk": Unattended(
-        ("apk update || true",), "apk add", "apk fix", "apk add --simulate", "Upgrading ", "apk info -e"
+        prepare=("apk update || true",),
+        install="apk add",
+        reinstall="apk fix",
+        dry_run="apk add --simulate",
+        upgrades="Upgrading ",
+        has="apk info -e",
     ),
     "pacman": Unattended(
-        (),
-        "pacman -S --noconfirm --needed",
-        "pacman -S --noconfirm",
-        "pacman -S --print-format %n",
-        ".",
-        "pacman -Q",
+        prepare=(),
+        install="pacman -S --noconfirm --needed",
+        reinstall="pacman -S --noconfirm",
+        dry_run="pacman -S --print-format %n",
+        upgrades=".",
+        has="pacman -Q",
     ),
 }
 
@@ -73,7 +80,7 @@ def is_running_node(host: Host) -> bool:
 
 def comment(text: str) -> str:
     """Text may come from the cluster. Spelt out on one line, it cannot end the comment."""
-    return f"# {shorten(printable(text), 400)}"
+    return f"# {shorten(printable(text), MAX_COMMENT)}"
 
 
 def body(host: Host, plan: RepairPlan) -> str:
@@ -81,10 +88,8 @@ def body(host: Host, plan: RepairPlan) -> str:
     # One package that cannot be had must not keep the other repairs from being made.
     steps = ["failed=0", *_packages(host, plan), *_modules(host, plan), *_units(host, plan), "exit $failed"]
     blocks = steps if plan.steps else []
-    blocks += [
-        "\n".join((comment(f"Not repaired here: {finding.message}"), comment(f"  To do: {advice}")))
-        for finding, advice in {(each.message, advice): (each, advice) for each, advice in plan.left}.values()
-    ]
+    for message, advice in dict.fromkeys((finding.message, advice) for finding, advice in plan.left):
+        blocks.append(comment(f"Not repaired here: {message}") + "\n" + comment(f"  To do: {advice}"))
     return "\n\n".join(blocks)
 
 
@@ -117,7 +122,8 @@ def _packages(host: Host, plan: RepairPlan) -> Iterator[str]:
             f'    {manager.install} "$1" </dev/null',
             "}",
         ]
-    yield from filter(None, ["\n".join(lines)])
+    if lines:
+        yield "\n".join(lines)
     for package, findings in plan.install.items():
         yield _block(findings, f"add {shlex.quote(package)}")
     for package, findings in plan.reinstall.items():

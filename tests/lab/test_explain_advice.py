@@ -89,7 +89,7 @@ def run_as_printed(cluster, command, check=True):
     return cluster.network.run(script, check=check, env={"KUBECONFIG": str(cluster.kubeconfig("admin"))})
 
 
-@pytest.mark.parametrize("source", ["live", "pasted"])
+@pytest.mark.parametrize("source", ["live", pytest.param("pasted", marks=pytest.mark.full)])
 def test_a_claim_that_is_being_deleted_keeps_its_data_and_gets_it_back(cluster, source):
     storage = Storage(cluster, source, "Delete")
     storage.delete_claim()

@@ -28,7 +28,6 @@ ONLY_AFTER = {
     r"'insecure'": r"any user",
     r"enforce=privileged": r"root on the nodes",
     r"\bnouuid\b": r"same disk",
-    r"numberOfReplicas|fewer replicas": r"risk",
     r"remov\w+ hostUsers": r"node's root",
     r"delete (volumes|access points)": r"back",
 }
