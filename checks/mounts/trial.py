@@ -132,8 +132,10 @@ def _live_endpoint(host: Host, trial: _Trial, timeout: float) -> Endpoint | None
     endpoints = list(dict.fromkeys(trial.server.endpoints))
     each = [replace(trial.need, server=Server((endpoint,), trial.server.path)) for endpoint in endpoints]
     probed = check_servers(each, timeout=timeout, resolve=kubelet_resolver(host))
-    pairs = zip(endpoints, probed, strict=True)
-    return next((endpoint for endpoint, seen in pairs if seen.status is not Status.FAIL), None)
+    for endpoint, seen in zip(endpoints, probed, strict=True):
+        if seen.status is not Status.FAIL or seen.reason in (Reason.RemotePathMissing, Reason.AccessDenied):
+            return endpoint  # one that refuses does so at once, and the mount has the last word
+    return None
 
 
 def mount_arguments(family: str, endpoint: Endpoint, path: str, options: Sequence[str]) -> list[str]:

@@ -7,10 +7,11 @@ see steps.py.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from importlib import import_module
 
 from volready.checks.catalog import BUILT_IN, Catalog, Family
-from volready.checks.model import Aspect, Finding, Need, Reason, Status
+from volready.checks.model import Aspect, Finding, Need, Reason, Server, Status
 from volready.checks.probes.lookups import system_resolver
 from volready.checks.probes.loop import run_plans
 from volready.checks.probes.reach import Outcome, Target
@@ -19,7 +20,7 @@ from volready.checks.text import id_part, printable
 
 __all__ = ["Resolver", "check_servers"]
 
-MAX_ENDPOINTS = 64  # of one server
+MAX_ENDPOINTS = 32  # of one server
 
 
 def check_servers(
@@ -53,19 +54,30 @@ def check_servers(
 
         routes = describe_routes(addresses, isolate=isolate_routes)
     return [
-        Finding(
-            id=f"{family}.server.{id_part(subject)}",
-            status=_counted(outcome, advisory),
-            subject=printable(subject),
-            message=printable("; ".join(filter(None, (outcome.message, routes.get(outcome.address))))),
-            reason=outcome.reason,
-            fix=printable(outcome.fix),
-            aspect=Aspect.REACHABLE,
-            sources=tuple(dict.fromkeys(source for need in group for source in need.sources)),
-            softened=_softened(outcome, advisory),
-        )
-        for ((family, subject), group), (outcome, advisory) in zip(groups.items(), outcomes, strict=True)
+        _finding(group, outcome, advisory, routes.get(outcome.address, ""))
+        for group, (outcome, advisory) in zip(groups.values(), outcomes, strict=True)
     ]
+
+
+def _finding(needs: Sequence[Need], outcome: Outcome, advisory: bool, route: str) -> Finding:
+    server = needs[0].server
+    assert server
+    is_alive = outcome.answered and outcome.status in (Status.PASS, Status.WARN)
+    unchecked = ""
+    if server.path and is_alive and not outcome.path_checked:
+        unchecked = f"only the server was checked, not {server.path}"
+    return Finding(
+        id=f"{needs[0].family}.server.{id_part(server.subject)}",
+        status=_counted(outcome, advisory),
+        subject=printable(server.subject),
+        message=printable("; ".join(filter(None, (outcome.message, route, unchecked)))),
+        reason=outcome.reason,
+        fix=printable(outcome.fix),
+        aspect=Aspect.REACHABLE,
+        passive=bool(unchecked) and outcome.status is Status.PASS,
+        sources=tuple(dict.fromkeys(source for need in needs for source in need.sources)),
+        softened=_softened(outcome, advisory),
+    )
 
 
 def _judge(
@@ -77,13 +89,29 @@ def _judge(
     advisory: dict[Target, bool] = {}
     for need in needs:
         assert need.server
-        server = need.server._replace(endpoints=tuple(dict.fromkeys(need.server.endpoints))[:MAX_ENDPOINTS])
+        endpoints = tuple(dict.fromkeys(need.server.endpoints))
         target = Target(
-            server, need.options, need.options not in trusted, uses_cluster_dns(need), family.port
+            Server(endpoints[:MAX_ENDPOINTS], need.server.path),
+            need.options,
+            learnt=need.options not in trusted,
+            cluster_dns=uses_cluster_dns(need),
+            port=family.port,
+            by_driver=bool(need.driver),
         )
         advisory[target] = need.advisory and advisory.get(target, True)
     outcomes: list[Outcome] = yield [probe(target) for target in advisory]
-    return max(zip(outcomes, advisory.values(), strict=True), key=lambda pair: _counted(*pair).severity)
+    if len(endpoints) > MAX_ENDPOINTS:
+        outcomes = [_beyond_limit(each) for each in outcomes]
+    judged = zip(outcomes, advisory.values(), strict=True)
+    return max(judged, key=lambda pair: (_counted(*pair).severity, not pair[0].path_checked))
+
+
+def _beyond_limit(outcome: Outcome) -> Outcome:
+    """A host that was left out may be the live one."""
+    if outcome.status is not Status.FAIL or outcome.answered:
+        return outcome
+    message = f"{outcome.message}; only the first {MAX_ENDPOINTS} hosts were probed"
+    return replace(outcome, status=Status.UNKNOWN, message=message, reason=Reason.Undetermined)
 
 
 def _counted(outcome: Outcome, advisory: bool) -> Status:

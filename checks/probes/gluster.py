@@ -25,6 +25,7 @@ from volready.checks.probes.tls import may_want_certificate, speaks_tls
 from volready.checks.probes.volfile import Brick, Graph
 
 MAX_BRICKS = 1024
+BRICKS_ASKED = 3  # about a subdirectory, before it counts as missing
 # glusterd 11 says ENOMEM when it has no connected peer.
 _NO_SUCH_VOLUME = (errno.ENOENT, errno.ENOMEM)
 
@@ -36,6 +37,11 @@ class _Daemon(NamedTuple):
     outcome: Outcome
     talks: bool = False  # it will answer further questions
     privileged: bool = False  # but only from a source port below 1024
+
+
+class _BrickState(NamedTuple):
+    outcome: Outcome
+    reply: Reply | None = None  # from the brick itself, if it can be asked more
 
 
 def probe(target: Target) -> Plan[Outcome]:
@@ -68,6 +74,11 @@ def volume_name(path: str) -> str:
     return f"/{path}" if path.startswith("snaps/") else path.partition("/")[0]
 
 
+def _subdirectory(path: str) -> str:
+    path = path.strip("/")
+    return "" if path.startswith("snaps/") else path.partition("/")[2].strip("/")
+
+
 def _greet(target: Target, host: str, port: int) -> Plan[_Daemon]:
     reply = yield from ask(target, host, port, wire.ping)
     if (yield from speaks_tls(reply)):
@@ -85,8 +96,10 @@ def _greet(target: Target, host: str, port: int) -> Plan[_Daemon]:
         denied = f"glusterd at {reply} denies this node, even from a port below 1024"
         return _Daemon(reply, Outcome(Status.FAIL, denied, Reason.AccessDenied, fix))
     seen = f"glusterd at {reply} admits only source ports below 1024, which recent clients do not use"
-    seen += ", and the volume was not checked" if second.failure else ""
-    fix = f"if mounts fail, set rpc-auth-allow-insecure on in glusterd.vol on {host}; check --deep tries one"
+    fix = (
+        f"if mounts fail (check --deep tries one), set rpc-auth-allow-insecure on in glusterd.vol on {host}; "
+        "that admits every local user of the allowed hosts"
+    )
     talks = not second.failure
     return _Daemon(reply, Outcome(Status.WARN, seen, Reason.AccessDenied, fix), talks, privileged=True)
 
@@ -96,7 +109,7 @@ def _behind_tls(target: Target, reply: Reply) -> Outcome:
     if not target.server.path:
         return Outcome(Status.PASS, seen)
     fix = "check --deep tries a real mount, with this node's Gluster certificate"
-    return Outcome(Status.WARN, f"{seen}, so the volume was not checked", Reason.Undetermined, fix)
+    return Outcome(Status.WARN, seen, Reason.Undetermined, fix)
 
 
 def _fetch(target: Target, daemon: _Daemon, name: str) -> Plan[Graph | Outcome]:
@@ -121,9 +134,37 @@ def _check_volume(target: Target, name: str, graph: Graph) -> Plan[Outcome]:
         seen = (
             f"volume {name} exists, but its {len(bricks)} bricks were not probed: the limit is {MAX_BRICKS}"
         )
-        return Outcome(Status.WARN, seen, Reason.Undetermined, f"on a server: {status}")
+        return Outcome(Status.UNKNOWN, seen, Reason.Undetermined, f"on a server: {status}")
     learnt = target._replace(learnt=True)
-    outcomes: list[Outcome] = yield [_check_brick(learnt, name, brick) for brick in bricks]
+    states: list[_BrickState] = yield [_check_brick(learnt, name, brick) for brick in bricks]
+    volume = _judge_bricks(name, graph, [state.outcome for state in states])
+    subdirectory = _subdirectory(target.server.path)
+    if not subdirectory or volume.status not in (Status.PASS, Status.WARN):
+        return replace(volume, path_checked=True)
+    live = {brick: state.reply for brick, state in zip(bricks, states, strict=True) if state.reply}
+    return (yield from _check_subdirectory(name, f"/{subdirectory}", volume, live))
+
+
+def _check_subdirectory(name: str, path: str, volume: Outcome, live: dict[Brick, Reply]) -> Plan[Outcome]:
+    """Every brick holds every folder. Each logs the question, so one that has it is enough."""
+    codes = []
+    for brick, reply in list(live.items())[:BRICKS_ASKED]:
+        code = (yield from ask_again(reply, wire.enter_subdirectory, brick.path, path)).value
+        if code == 0:
+            return replace(volume, message=f"{volume.message}; it has {path}", path_checked=True)
+        codes.append(None if code == errno.EACCES and brick.has_login else code)
+    if set(codes) == {errno.ENOENT}:
+        fix = f"correct the path (a new folder would be empty); to see what there is, mount {name} itself"
+        seen = f"volume {name} has no subdirectory {path}"
+        return Outcome(Status.FAIL, seen, Reason.RemotePathMissing, fix, path_checked=True)
+    if set(codes) == {errno.EACCES}:  # a mount from a low port may still be let in
+        fix = f"if mounts fail, see auth.allow, on a server: gluster volume info {shlex.quote(name)}"
+        return Outcome(Status.WARN, f"{volume.message}; its bricks deny this node", Reason.AccessDenied, fix)
+    return replace(volume, message=f"{volume.message}; no brick says whether it has {path}")
+
+
+def _judge_bricks(name: str, graph: Graph, outcomes: list[Outcome]) -> Outcome:
+    bricks = graph.bricks
     unhealthy = [outcome for outcome in outcomes if outcome.status is not Status.PASS]
     if not unhealthy:
         count = "its brick answers" if len(bricks) == 1 else f"all {len(bricks)} bricks answer"
@@ -150,22 +191,24 @@ def _check_volume(target: Target, name: str, graph: Graph) -> Plan[Outcome]:
     return replace(first, status=verdict, message=message, answered=True)
 
 
-def _check_brick(target: Target, volume: str, brick: Brick) -> Plan[Outcome]:
+def _check_brick(target: Target, volume: str, brick: Brick) -> Plan[_BrickState]:
     daemon = yield from _greet(target, brick.host, brick.port or target.port)
     if not daemon.talks:
-        return replace(daemon.outcome, message=f"brick {brick}: {daemon.outcome.message}")
+        return _BrickState(replace(daemon.outcome, message=f"brick {brick}: {daemon.outcome.message}"))
     reply = yield from ask_again(daemon.reply, wire.brick_port, brick.path, privileged=daemon.privileged)
     if reply.value == 0:
         fix = (
             f"on {brick.host}, read the brick's log and see that its disk is mounted, "
             f"then: gluster volume start {shlex.quote(volume)} force"
         )
-        return Outcome(Status.FAIL, f"brick {brick} is not running", Reason.VolumeNotStarted, fix)
+        return _BrickState(
+            Outcome(Status.FAIL, f"brick {brick} is not running", Reason.VolumeNotStarted, fix)
+        )
     if port := reply.value:
         reply = yield from ask_again(reply, may_want_certificate if brick.tls else wire.ping, port=port)
     if not reply.failure:
-        return Outcome(Status.PASS, f"brick {brick} answers")
+        return _BrickState(Outcome(Status.PASS, f"brick {brick} answers"), None if brick.tls else reply)
     outcome = unanswered(target, reply, "the brick" if port else "glusterd")
     if port and reply.failure_kind is FailureKind.DROPPED:
         outcome = replace(outcome, fix=f"{outcome.fix}; bricks move between ports 49152 and 60999")
-    return replace(outcome, message=f"brick {brick}: {outcome.message}")
+    return _BrickState(replace(outcome, message=f"brick {brick}: {outcome.message}"))

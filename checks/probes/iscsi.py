@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 import struct
+from dataclasses import replace
 from typing import NamedTuple
 
 from volready.checks.model import Endpoint, Reason, Status
@@ -126,10 +127,10 @@ def _check_portal(target: Target, endpoint: Endpoint) -> Plan[Outcome]:
         return answered(reply, alive)
     if not offered:
         why = "wants a login" if status else "lists no target to unknown initiators (an access list?)"
-        return answered(reply, f"{alive}; it {why}, so the target itself was not checked")
+        return answered(reply, f"{alive}; it {why}")
     if name.lower() in offered:
-        return answered(reply, f"{alive} and offers {name}")
+        return replace(answered(reply, f"{alive} and offers {name}"), path_checked=True)
     seen = f"{alive}, but does not list {name}: it is gone, or an access list hides it from {INITIATOR}"
     portal = shlex.quote(str(Endpoint(reply.host, reply.port)))
     fix = f"see what this node is offered: iscsiadm -m discovery -t sendtargets -o nonpersistent -p {portal}"
-    return Outcome(Status.WARN, seen, Reason.RemotePathMissing, fix)
+    return Outcome(Status.WARN, seen, Reason.RemotePathMissing, fix, path_checked=True)

@@ -1,4 +1,4 @@
-"""NFS, by RPC: the version that the volume asks for, and for version 3 also rpcbind and mountd."""
+"""NFS, by RPC: the version that the volume asks for, for version 3 rpcbind and mountd, and the export."""
 
 from __future__ import annotations
 
@@ -6,6 +6,9 @@ from dataclasses import replace
 
 from volready.checks.model import Endpoint, Reason, Status
 from volready.checks.mount_options import mount_options, nfs_version
+from volready.checks.probes import nfs_export
+from volready.checks.probes.nfs_export import Said
+from volready.checks.probes.nfs_wire import MINOR_VERSION_MISMATCH, MOUNTD, NFS, Path
 from volready.checks.probes.reach import (
     Outcome,
     Reply,
@@ -20,9 +23,8 @@ from volready.checks.probes.steps import Dialogue, FailureKind, Plan, WireError
 from volready.checks.probes.sunrpc import Accept, call, opaque, words
 
 RPCBIND_PORT = 111
-RPCBIND, NFS, MOUNTD = 100000, 100003, 100005
+RPCBIND = 100000
 
-_MINOR_VERSION_MISMATCH = 10021
 _IP_PROTOCOLS = {"tcp": 6, "udp": 17}
 
 
@@ -39,7 +41,7 @@ def null(program: int, version: int) -> Dialogue[tuple[int, int] | None]:
 def lacks_minor_version(minor: int) -> Dialogue[bool]:
     """An NFS 4 COMPOUND of no operations. Only an outright refusal of the version counts."""
     answer = yield from call(NFS, 4, 1, opaque(b"") + words(minor, 0))
-    return answer.status is Accept.SUCCESS and answer.results.integer() == _MINOR_VERSION_MISMATCH
+    return answer.status is Accept.SUCCESS and answer.results.integer() == MINOR_VERSION_MISMATCH
 
 
 def registered_port(program: int, version: int, transport: str) -> Dialogue[int | None]:
@@ -64,9 +66,8 @@ def registered_port(program: int, version: int, transport: str) -> Dialogue[int 
 
 def probe(target: Target) -> Plan[Outcome]:
     outcome = yield from each_endpoint(target, _check_server)
-    flags = [name for name in ("udp", "rdma") if target.option(name) is not None]
-    transport = (target.option("proto") or "".join(flags[:1])).removesuffix("6")
-    if transport in ("udp", "rdma") and outcome.reason is Reason.ServerUnreachable:
+    transport = nfs_export.other_transport(target)
+    if transport and outcome.reason is Reason.ServerUnreachable:
         message = f"{outcome.message}; the volume uses {transport}, which is not probed"
         return replace(outcome, status=Status.WARN, message=message)
     return outcome
@@ -88,13 +89,38 @@ def _check_server(target: Target, endpoint: Endpoint) -> Plan[Outcome]:
         return unanswered(target, reply, "the NFS server")
     if reply.value:
         low, high = reply.value
-        return _wrong_version(reply, version or "3 or 4", f"only {low}" + f" to {high}" * (high != low))
-    if target.server.path and "." in version:
-        if (yield from ask_again(reply, lacks_minor_version, int(version[2]))).value:
-            return _wrong_version(reply, version, "only other minor versions of 4")
-    elif target.server.path and major < 4 and (problem := (yield from _check_mountd(target, reply, major))):
-        return problem
-    return answered(reply, f"NFS {major} answers at {reply}")
+        served = f"only {low}" if low == high else f"only {low} to {high}"
+        return _wrong_version(reply, version or "3 or 4", served)
+    alive = f"NFS {major} answers at {reply}"
+    if not target.server.path:
+        return answered(reply, alive)
+    if "." in version and (yield from ask_again(reply, lacks_minor_version, int(version[2]))).value:
+        return _wrong_version(reply, version, "only other minor versions of 4")
+    mountd = (yield from _find_mountd(target, reply, major)) if major < 4 else None
+    if isinstance(mountd, Outcome):
+        return mountd
+    if not nfs_export.can_ask(target) or (major < 4 and not mountd):
+        return answered(reply, alive)
+    if mountd:
+        said = yield from nfs_export.by_mountd(target, mountd, _mountd_version(major))
+    else:
+        said = yield from nfs_export.by_lookup(target, reply)
+        if said.refused and not version:
+            said = yield from _fall_back(target, reply, said)
+    return nfs_export.judge(target, reply, alive, said)
+
+
+def _fall_back(target: Target, server: Reply, by_version_4: Said) -> Plan[Said]:
+    """mount.nfs then tries version 3, whose paths differ where the server has a root of its own for 4."""
+    usual = yield from ask_again(server, null, NFS, 3)
+    if (usual.failure or usual.value) and not (yield from _ask_rpcbind(server, NFS, 3)).value:
+        return by_version_4
+    mountd = yield from _find_mountd(target, server, 3)
+    if isinstance(mountd, Outcome):
+        return by_version_4
+    if mountd is None:
+        return Said(Path.UNTOLD)
+    return (yield from nfs_export.by_mountd(target, mountd, 3))
 
 
 def _mount_would_ask_rpcbind(usual_port: Reply, version: str) -> bool:
@@ -116,10 +142,15 @@ def _ask_rpcbind(server: Reply, program: int, version: int, transport: str = "tc
     return ask_again(server, registered_port, program, version, transport, port=RPCBIND_PORT)
 
 
-def _check_mountd(target: Target, server: Reply, major: int) -> Plan[Outcome | None]:
+def _mountd_version(major: int) -> int:
+    return 3 if major == 3 else 1
+
+
+def _find_mountd(target: Target, server: Reply, major: int) -> Plan[Reply | Outcome | None]:
+    """Where it answers; or why no mount can work; or None where it cannot be asked."""
     if target.option("mounthost", "mountaddr"):
         return None
-    version = 3 if major == 3 else 1
+    version = _mountd_version(major)
     port = target.port_option("mountport")
     if not port:
         reply = yield from _ask_rpcbind(server, MOUNTD, version)
@@ -135,7 +166,7 @@ def _check_mountd(target: Target, server: Reply, major: int) -> Plan[Outcome | N
         fix = f"start mountd on {server.host}, or restart the NFS server so that it registers again"
         return Outcome(Status.FAIL, seen, Reason.ServerUnreachable, fix)
     reply = yield from ask_again(server, null, MOUNTD, version, port=port)
-    return _helper_down(target, reply, "mountd", major) if reply.failure else None
+    return _helper_down(target, reply, "mountd", major) if reply.failure else reply
 
 
 def _helper_down(target: Target, reply: Reply, service: str, major: int) -> Outcome:

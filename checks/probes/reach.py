@@ -27,6 +27,7 @@ class Target(NamedTuple):
     learnt: bool = False
     cluster_dns: bool = False  # whoever mounts it resolves names that the node cannot
     port: int = 0  # the family's usual one
+    by_driver: bool = False  # a CSI driver mounts it
 
     def option(self, *names: str) -> str | None:
         """The last value of a mount option: empty for a bare flag, None if it is not given."""
@@ -49,6 +50,7 @@ class Outcome:
     fix: str = ""
     address: str = ""  # one whose route is worth showing
     answered: bool = True  # False: it cannot stand in for another endpoint
+    path_checked: bool = False  # the server said whether it has the path
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,7 @@ def ask(
     dialogue: Callable[..., Dialogue[Any]],
     *args: Hashable,
     nudge: bytes = b"",
+    privileged: bool = False,
 ) -> Plan[Reply]:
     """Hold a dialogue with every address of a host. The first to answer counts, as it does for a mount."""
     addresses = [host] if _is_address(host) else (yield Lookup(host))
@@ -88,10 +91,13 @@ def ask(
         why = f"was not probed: it is {off_limits(addresses[0])}, and came from the cluster or a server"
         return Reply(host, port, addresses[0], failure=Failure(FailureKind.SKIPPED, why))
     replies: list[Reply] = yield [
-        _hold(host, Exchange(address, port, dialogue, args, nudge=nudge))
+        _hold(host, Exchange(address, port, dialogue, args, privileged=privileged, nudge=nudge))
         for address in allowed[:MAX_ADDRESSES]
     ]
     live = next((reply for reply in replies if not reply.failure), None)
+    if not live and len(allowed) > MAX_ADDRESSES:
+        why = f"was not probed in full: the first {MAX_ADDRESSES} of its addresses do not answer"
+        return Reply(host, port, failure=Failure(FailureKind.SKIPPED, why))
     if not live:
         return furthest(replies)
     # Many servers listen on only one IP version of a name that has both; that is not worth a warning.
@@ -204,12 +210,15 @@ def any_of(outcomes: Sequence[Outcome]) -> Outcome:
     """Judge endpoints that stand in for each other."""
     live = [each for each in outcomes if each.answered and each.status in (Status.PASS, Status.WARN)]
     unhealthy = [each for each in outcomes if each.status is not Status.PASS]
+    path_checked = any(each.path_checked for each in live)
     if not unhealthy:
-        return Outcome(Status.PASS, summary(live))
+        return Outcome(Status.PASS, summary(live), path_checked=path_checked)
     if live:
         healthy = [each.message for each in live if each.status is Status.PASS]
         message = "; ".join([summary(unhealthy), *healthy[:1]])
-        return replace(unhealthy[0], status=Status.WARN, message=message, answered=True)
+        return replace(
+            unhealthy[0], status=Status.WARN, message=message, answered=True, path_checked=path_checked
+        )
     # One endpoint that was not probed may be alive, so the server has not been shown to be down.
     unhealthy.sort(key=lambda each: (each.status is Status.FAIL, not each.answered))
     return replace(unhealthy[0], message=summary(unhealthy))

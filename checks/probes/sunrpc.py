@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import struct
 from enum import Enum
 from typing import NamedTuple
@@ -59,13 +60,23 @@ class Answer(NamedTuple):
 
 
 def call(
-    program: int, version: int, procedure: int, arguments: bytes = b"", limit: int = 8192
+    program: int,
+    version: int,
+    procedure: int,
+    arguments: bytes = b"",
+    *,
+    limit: int = 8192,
+    as_root: bool = False,
 ) -> Dialogue[Answer]:
-    """One call without credentials. A reply of more than `limit` bytes is refused unread."""
-    message = _XID + words(0, 2, program, version, procedure, 0, 0, 0, 0) + arguments
+    """One call, anonymous or with a mount's AUTH_SYS. A reply of over `limit` bytes is refused unread."""
+    xid, credential = _XID, words(0, 0)
+    if as_root:
+        xid = os.urandom(4)  # a server may answer an id that it has seen from its cache
+        credential = words(1) + opaque(words(0) + opaque(b"volready") + words(0, 0, 0))
+    message = xid + words(0, 2, program, version, procedure) + credential + words(0, 0) + arguments
     yield words(_LAST_FRAGMENT | len(message)) + message
     reply = XdrReader((yield from _record(limit)))
-    if reply.take(4) != _XID or reply.integer() != 1:
+    if reply.take(4) != xid or reply.integer() != 1:
         raise WireError("not a reply to the RPC call")
     kind = reply.integer()
     if kind == 1:

@@ -20,6 +20,7 @@ class Brick(NamedTuple):
     path: str
     port: int = 0  # of whatever the client asks first; 0 is glusterd's usual one
     tls: bool = False
+    has_login: bool = False  # a member of the pool is given one, and is let in whatever auth.allow says
 
     def __str__(self) -> str:
         return f"{self.host}:{self.path}"
@@ -102,7 +103,8 @@ def _brick(options: dict[str, str]) -> Brick:
     port = _number(options, "remote-port")
     if not (0 < len(host) <= _MAX_NAME and 0 < len(path) <= _MAX_NAME and port < 65536):
         raise WireError("a volfile with a brick that has no usable address")
-    return Brick(host, path, port, options.get("transport.socket.ssl-enabled", "").lower() in _YES)
+    tls = options.get("transport.socket.ssl-enabled", "").lower() in _YES
+    return Brick(host, path, port, tls=tls, has_login="username" in options)
 
 
 def _group(kind: str, options: dict[str, str], children: tuple[int, ...]) -> Subvolume:

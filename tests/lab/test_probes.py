@@ -1,6 +1,7 @@
 """Each probe against its real server, against the others' servers, and over a broken network."""
 
 import contextlib
+import os
 import sys
 
 import pytest
@@ -165,6 +166,47 @@ def test_nfs_versions(servers):
     nfs.serve(versions="3", port=2050)
     assert verdicts("hard", "vers=3", "vers=4") == ["PASS", "PASS", down]
     nfs.serve()
+
+
+@pytest.mark.parametrize(
+    ("versions", "minor_versions", "option"),
+    [
+        ("3,4", "0,1,2", "hard"),
+        ("3", "0", "vers=3"),
+        ("4", "0", "hard"),
+        ("4", "1", "hard"),
+        ("4", "2", "v4.2"),
+    ],
+)
+def test_nfs_exports_are_looked_up(versions, minor_versions, option, servers):
+    nfs = servers["nfs"]
+    exports = {"/export": "*", "/private": "10.77.0.250"}
+    nfs.serve(versions=versions, minor_versions=minor_versions, exports=exports)
+    (nfs.files / "export/sub").mkdir(exist_ok=True)
+
+    def seen(path, *options):
+        return check(need("nfs", nfs.address, path=path, options=(option, *options)))
+
+    for path in ("/export", "/export/sub"):
+        assert (gist(seen(path)), seen(path).passive) == ("PASS", False), seen(path)
+    assert gist(seen("/nope")) == "FAIL RemotePathMissing"
+    assert gist(seen("/export/nope")).startswith("FAIL")
+    assert "hides it from this node" in seen("/private").message
+    assert "only the server was checked, not /nope" in seen("/nope", "sec=krb5").message
+    os.seteuid(65534)
+    try:
+        assert (gist(seen("/export")), gist(seen("/nope"))) == ("PASS", "WARN RemotePathMissing")
+    finally:
+        os.seteuid(0)
+    nfs.serve()
+
+
+@pytest.mark.parametrize("family", ["rbd", "smb"])
+def test_a_path_that_no_server_is_asked_about_is_said_to_be_unchecked(family, servers):
+    assert not check(need(family, servers[family].address)).passive
+    finding = check(need(family, servers[family].address, path="nope"))
+    assert (gist(finding), finding.passive) == ("PASS", True)
+    assert finding.message.endswith("only the server was checked, not nope")
 
 
 def test_nfs_3_on_a_port_that_only_rpcbind_knows(servers):

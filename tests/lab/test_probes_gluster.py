@@ -52,7 +52,7 @@ def seen(network, gluster):
 
 
 def test_a_volume_that_is_started_missing_or_stopped(gluster, seen, mount_works):
-    assert [gist(seen(path)) for path in ("plain", "/plain", "plain/sub/dir", "")] == ["PASS"] * 4
+    assert [gist(seen(path)) for path in ("plain", "/plain", "")] == ["PASS"] * 3
     assert mount_works("plain")
     assert gist(seen("nosuch")) == "FAIL RemotePathMissing"
     gluster.create("idle", start=False)
@@ -61,6 +61,29 @@ def test_a_volume_that_is_started_missing_or_stopped(gluster, seen, mount_works)
     assert gist(seen("idle")) == "PASS"
     gluster.stop("idle")
     assert gist(seen("idle")) == "FAIL VolumeNotStarted"
+
+
+def test_a_subdirectory_fails_just_when_a_real_mount_fails(gluster, seen, mount_works):
+    gluster.create("nested", bricks=2)
+    gluster.run(f"mount -t glusterfs {gluster.address}:nested /mnt; mkdir -p /mnt/a/b; umount /mnt")
+    for path, expected in {
+        "/nested/a": "PASS",
+        "/nested/a/b/": "PASS",
+        "/nested/nope": "FAIL RemotePathMissing",
+        "/nested/a/nope": "FAIL RemotePathMissing",
+    }.items():
+        finding = seen(path)
+        assert (gist(finding), finding.passive) == (expected, False), finding
+        assert mount_works(path) == (expected == "PASS")
+    assert "volready" not in gluster.gluster("volume", "status", "nested", "client-list")
+
+    gluster.set("nested", "auth.allow", "10.77.0.250")
+    wait_for("the refusal", lambda: gist(seen("nested/a")) == "WARN AccessDenied")
+    assert "only the server was checked" in seen("nested/a").message
+    assert not mount_works("/nested/a")
+    with gluster.entered():  # a member of the pool mounts with a login that the probe does not keep
+        finding = check(need("glusterfs", gluster.address, path="nested/a"))
+    assert (gist(finding), finding.passive) == ("PASS", True)
 
 
 @pytest.mark.parametrize(
@@ -139,7 +162,7 @@ def test_a_server_that_admits_only_low_ports_is_a_warning(network, seen):
         finally:
             os.seteuid(0)
     assert gist(finding) == "WARN AccessDenied"
-    assert "the volume was not checked" in finding.message
+    assert "only the server was checked" in finding.message
 
 
 def test_tls_is_no_false_alarm_and_a_web_server_is_not_taken_for_it(network, seen):

@@ -87,7 +87,7 @@ def test_the_operator_may_name_any_address_but_the_cluster_picks_no_port_on_it(o
 def test_too_many_bricks_are_not_probed(offline):
     names = [f"b{number}" for number in range(gluster.MAX_BRICKS + 1)]
     offline.answer = glusterd(*map(client, names), ("top", "cluster/distribute", {}, " ".join(names)))
-    assert gist(check(need("glusterfs", "10.77.0.2", path="v"))) == "WARN Undetermined"
+    assert gist(check(need("glusterfs", "10.77.0.2", path="v"))) == "UNKNOWN Undetermined"
     assert len(offline.asked) == 2
 
 
