@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import stat
 import time
 from collections.abc import Iterator, Sequence
@@ -35,6 +36,7 @@ USUAL_ROOT_DIRS = (
     "/var/data/kubelet",
 )
 _seen_serving: set[tuple[str, str]] = set()  # root dirs and drivers, since this process started
+_left_at: dict[tuple[str, str], float] = {}  # when each that is absent now left the registry; 0 if long ago
 _registered_with: dict[str, tuple[object, float]] = {}  # the kubelet and the socket's time, when last seen
 
 
@@ -81,6 +83,9 @@ class _Registration:
         if isinstance(answer, PluginInfo):
             _registered_with[self.name] = host.kubelet.process, self._changed(path)
             return self._judge_endpoint(answer.endpoint or path)
+        if not path and len(list(_sockets(host.view, self.registry))) > MAX_SOCKETS:
+            message = f"{self.name} is not among the first {MAX_SOCKETS} sockets in {self.registry}"
+            return unknown(self.id, self.name, message, "see what leaves so many sockets there")
         if elsewhere := self._other_root():
             return self._wrong_dir(f"{self.name} registers under {elsewhere}")
         entry = host.view.stat(path) if path else None
@@ -130,6 +135,7 @@ class _Registration:
             starting = self._starting() if isinstance(error, FileNotFoundError) else None
             return starting or self._dead(endpoint, error)
         _seen_serving.add((self.root, self.name))
+        _left_at.pop((self.root, self.name), None)
         return self._probe(endpoint) or self._judge_sight(endpoint, sight_of(self.host, pid))
 
     def _probe(self, endpoint: str) -> Finding | None:
@@ -273,11 +279,14 @@ class _Registration:
         return entry.st_mtime if entry else 0.0
 
     def _removal(self) -> float:
-        """When a socket last left the registry, if that can have been this driver's."""
-        view, changed = self.host.view, self._changed(self.registry)
-        was_here = view.exists(self.own_folder) or (self.root, self.name) in _seen_serving
-        newest_socket = max(map(self._changed, _sockets(view, self.registry)), default=0.0)
-        return changed if was_here and changed > newest_socket else 0.0
+        """When its socket left the registry. That is settled once, as other drivers change the folder too."""
+        key = self.root, self.name
+        if key not in _left_at:
+            view, changed = self.host.view, self._changed(self.registry)
+            newest_socket = max(map(self._changed, _sockets(view, self.registry)), default=0.0)
+            may_be_its = view.exists(self.own_folder) and changed > newest_socket
+            _left_at[key] = changed if key in _seen_serving or may_be_its else 0.0
+        return _left_at[key]
 
     def _starting(self, since: float = 0.0, removal: float = 0.0) -> Finding | None:
         """A pod that starts makes its folder, and one that is replaced takes its registration away."""
@@ -322,5 +331,8 @@ def shared_root_dir(host: Host) -> Finding:
     if not (mount and host.kubelet.process):
         return passed(id, root, f"the kubelet makes {root} a shared mount when it starts")
     message = f"{root} is on {mount.point}, which is not a shared mount: a driver's mounts cannot reach pods"
-    fix = f"mount --make-rshared {mount.point}, then restart the driver's pod"
+    fix = (
+        f"mount --make-shared {shlex.quote(mount.point)}; copy out what running pods wrote under "
+        f"{root}/pods/*/volumes/kubernetes.io~csi; then restart the driver's pod"
+    )
     return failed(id, root, Reason.MountNotShared, message, fix)

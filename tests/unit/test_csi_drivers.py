@@ -28,6 +28,7 @@ REGISTRY, FOLDER = f"{ROOT}/plugins_registry", f"{ROOT}/plugins/{NAME}"
 def verdict(node, monkeypatch):
     """Of the registration beside an old kubelet, given the ages of dead sockets and folders."""
     monkeypatch.setattr(registration.os, "geteuid", lambda: 0)
+    monkeypatch.setattr(registration, "_left_at", {})
     monkeypatch.setattr(registration._Registration, "_age", lambda *_: 10_000)
 
     def judge(ages, **need):
@@ -71,6 +72,21 @@ def test_only_a_driver_that_is_being_replaced_gets_time(verdict, ages, expected)
 def test_so_does_one_that_was_seen_serving_from_a_folder_of_another_name(verdict, monkeypatch):
     monkeypatch.setattr(registration, "_seen_serving", {(ROOT, NAME)})
     assert verdict({REGISTRY: 5}) == STARTING
+
+
+def test_another_drivers_return_does_not_end_its_time(verdict):
+    assert verdict(OLD | {REGISTRY: 20}) == STARTING
+    assert verdict({f"{REGISTRY}/other-reg.sock": 5, REGISTRY: 6}) == STARTING
+
+
+def test_another_drivers_restart_does_not_excuse_one_that_is_gone(verdict):
+    assert verdict(OLD | {REGISTRY: 500}) == GONE
+    assert verdict({REGISTRY: 5}) == GONE
+
+
+def test_a_registry_with_too_many_sockets_to_ask_is_unknown(verdict):
+    sockets = {f"{REGISTRY}/{number}.sock": 900 for number in range(registration.MAX_SOCKETS + 1)}
+    assert verdict(sockets) == "unknown Undetermined"
 
 
 def test_a_driver_that_starts_only_on_ready_nodes_just_warns(verdict):
