@@ -27,7 +27,9 @@ class _History:
                 self.held = None
             return
         self.changed_at = now
-        self.onsets = [each for each in self.onsets if now - each[0] <= WINDOW] + [(now, kind)] * bool(kind)
+        self.onsets = [each for each in self.onsets if now - each[0] <= WINDOW]
+        if kind:
+            self.onsets.append((now, kind))
         if self.held is None and sum(each == kind for _, each in self.onsets) < RETURNS:
             return
         for each in filter(None, (trouble, last)):

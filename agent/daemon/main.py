@@ -152,7 +152,13 @@ class Agent:
         return self._health.problem() or (self.cluster.problem if self._active else "")
 
     def _metrics(self) -> Iterator[Metric]:
-        return agent_metrics(self.findings, self.cluster.writer, self.local.rounds, not self.config_problem)
+        return agent_metrics(
+            self.findings,
+            self.cluster.writer,
+            self.local.rounds,
+            not self.config_problem,
+            self.tracker.claims,
+        )
 
     def _status(self) -> str:
         if not self._active:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from volready.agent.common.objects import Object, text_at
 from volready.agent.volumes.pods import folder_uids, inline_volume_names, is_finished, is_terminating
+from volready.agent.volumes.reader import claims_of
 from volready.checks.host.pods import KnownPods
 from volready.checks.mounts.unmounting import SETTLE
 
@@ -20,6 +21,7 @@ class _Entry(NamedTuple):
     name: str
     uid: str
     inline: tuple[str, ...] | None  # None: too many to keep
+    has_claims: bool
     deleted_at: float = math.inf
     gone: bool = False
 
@@ -40,13 +42,18 @@ class PodLedger:
 
     def _note(self, key: str, pod: Object, *, deleted: bool) -> None:
         now = self._clock()
-        names = inline_volume_names(pod)
-        entry = self._pods.get(key) or _Entry("", "", "", tuple(names) if len(names) <= MAX_INLINE else None)
+        entry = self._pods.get(key)
+        if entry is None:
+            names = inline_volume_names(pod)
+            inline = tuple(names) if len(names) <= MAX_INLINE else None
+            entry = _Entry("", "", "", inline, has_claims=bool(claims_of(pod)))
         namespace, name, uid = (text_at(pod, "metadata", each) for each in ("namespace", "name", "uid"))
         gone = deleted or is_finished(pod)
         deleted_at = min(entry.deleted_at, now) if gone or is_terminating(pod) else math.inf
         if key in self._pods or not gone:
-            self._pods[key] = _Entry(namespace, name, uid, entry.inline, deleted_at, gone)
+            self._pods[key] = entry._replace(
+                namespace=namespace, name=name, uid=uid, deleted_at=deleted_at, gone=gone
+            )
         self._sweep(now)
 
     def listed(self, pods: Iterable[Object]) -> Iterator[Object]:
@@ -69,13 +76,17 @@ class PodLedger:
 
     def known(self) -> KnownPods | None:
         """None until the pods have been listed."""
-        return KnownPods(self._is_present, self._is_inline) if self._listed else None
+        return KnownPods(self._is_present, self._is_inline, self._is_unsure) if self._listed else None
 
     def _is_present(self, pod: str) -> bool:
         return (entry := self._pods.get(pod)) is not None and self._clock() < entry.deleted_at + SETTLE
 
     def _is_inline(self, pod: str, volume: str) -> bool:
         return (entry := self._pods.get(pod)) is not None and (entry.inline is None or volume in entry.inline)
+
+    def _is_unsure(self, pod: str) -> bool:
+        entry = self._pods.get(pod)
+        return entry is not None and entry.inline is None and entry.has_claims
 
     def metadata(self, pod: str) -> Object | None:
         """For an event. None once the pod is gone."""

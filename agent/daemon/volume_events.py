@@ -13,7 +13,7 @@ from volready.agent.daemon.pod_ledger import PodLedger
 from volready.agent.kube.client import ApiError, Client
 from volready.agent.kube.errors import ignoring_status
 from volready.agent.kube.events import create_event
-from volready.checks.model import Finding
+from volready.checks.model import Finding, PodNotice, Reason
 
 PAUSE = 3.0  # after each event: at most 20 a minute
 RETRY = 15.0
@@ -48,11 +48,11 @@ class VolumeEvents:
     def step(self) -> bool:
         """Write one event, if one is due. The namespace that has had the fewest goes first."""
         now = self._clock()
-        notices = {
-            (each.pod, each.volume, each.reason.name): each
-            for finding in self._findings()
-            for each in reversed(() if finding.softened else finding.notices)
-        }
+        notices: dict[tuple[str, str, str], PodNotice] = {}
+        for finding in self._findings():
+            if not finding.softened:
+                for notice in finding.notices:
+                    notices.setdefault(_key(notice), notice)
         self._told = {key: told for key, told in self._told.items() if now - told[0] < REPEAT_AFTER}
         waiting = {key: self._pods.metadata(key[0]) for key in notices if key not in self._told}
         due = {key: pod for key, pod in waiting.items() if pod}
@@ -80,3 +80,9 @@ class VolumeEvents:
             log.trouble("volume events", f"cannot tell a pod about its volume: {error}")
             self._told[key] = now - REPEAT_AFTER + RETRY, pod["namespace"]
         return True
+
+
+def _key(notice: PodNotice) -> tuple[str, str, str]:
+    """One event for each cause. A volume that was filling gets another once it is full."""
+    cause = notice.message if notice.reason is Reason.DiskFull else notice.reason.name
+    return notice.pod, notice.volume, cause

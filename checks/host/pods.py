@@ -20,6 +20,7 @@ class KnownPods(NamedTuple):
 
     is_present: Callable[[str], bool]  # also if it was deleted a moment ago
     is_inline: Callable[[str, str], bool]  # whether the pod defines the volume of that name itself
+    is_unsure: Callable[[str], bool]  # it defines too many to keep, so its claims pass for inline too
 
 
 def pod_names(tree: Tree) -> dict[str, str] | None:

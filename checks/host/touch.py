@@ -25,7 +25,7 @@ DEADLINE = 30.0  # for all of them
 INLINE_DEADLINE = 10.0
 MAX_STUCK_CHILDREN = 8
 MAX_WAITING_PER_SERVER = 4
-HUNG, NO_SPACE, NO_INODES = -1, -2, -3
+HUNG = -1
 
 TOUCHER = os.path.join(os.path.dirname(__file__), "toucher.py")
 
@@ -39,18 +39,49 @@ class MountPath(NamedTuple):
     inline: bool = False  # a tenant's
 
 
+class Room(NamedTuple):
+    """What a filesystem holds, and has left for users other than root. 0 for what it does not count."""
+
+    size: int = 0  # in bytes
+    free: int = 0
+    inodes: int = 0
+    free_inodes: int = 0
+
+    @property
+    def used_percent(self) -> int:
+        """Of space or of inodes, whichever is the fuller."""
+        counts = ((self.size, self.free), (self.inodes, self.free_inodes))
+        return max((100 * (total - free) // total for total, free in counts if total), default=0)
+
+
+class Touched(NamedTuple):
+    state: int  # 0, an errno or HUNG
+    room: Room | None = None
+
+
+def _touched(state: int, *figures: int) -> Touched:
+    if not figures:
+        return Touched(state)
+    size, free, inodes, free_inodes = figures
+    if not 0 <= free_inodes <= inodes:  # CephFS has no limit, and says -1
+        inodes = free_inodes = 0
+    if not 0 <= free <= size:
+        size = free = 0
+    return Touched(state, Room(size, free, inodes, free_inodes))
+
+
 _lock = threading.Lock()
 _unreaped: dict[subprocess.Popen[bytes], list[MountPath]] = {}
 
 
-def touch(places: Sequence[MountPath]) -> dict[MountPath, int]:
-    """For each place 0, an errno, HUNG, NO_SPACE or NO_INODES. Those that could not be tried are left out."""
+def touch(places: Sequence[MountPath]) -> dict[MountPath, Touched]:
+    """Places that could not be tried are left out."""
     # Tenants' volumes have a child and limits of their own, so that they cannot crowd out the others.
     results = _touch_kind([each for each in places if not each.inline], inline=False)
     return results | _touch_kind([each for each in places if each.inline], inline=True)
 
 
-def _touch_kind(places: Sequence[MountPath], *, inline: bool) -> dict[MountPath, int]:
+def _touch_kind(places: Sequence[MountPath], *, inline: bool) -> dict[MountPath, Touched]:
     if not places:
         return {}
     with _lock:
@@ -58,7 +89,7 @@ def _touch_kind(places: Sequence[MountPath], *, inline: bool) -> dict[MountPath,
             del _unreaped[child]
         stuck = [place for held in _unreaped.values() for place in held]
         left_alone = {place.filesystem for place in stuck}
-        results = {place: HUNG for place in places if place.filesystem in left_alone}
+        results = {place: Touched(HUNG) for place in places if place.filesystem in left_alone}
         # Once unmounted, what a child is stuck on no longer holds up its server's other mounts.
         waiting = Counter(place.server for place in results)
         fresh = [
@@ -75,7 +106,7 @@ def _touch_kind(places: Sequence[MountPath], *, inline: bool) -> dict[MountPath,
 
 def _touch_in_child(
     places: Sequence[MountPath], waiting: Counter[str], seconds: float
-) -> dict[MountPath, int]:
+) -> dict[MountPath, Touched]:
     import socket  # slow to import, and before a join there is nothing to touch
 
     queues: dict[str, list[tuple[int, bytes]]] = {}
@@ -85,7 +116,7 @@ def _touch_in_child(
         (min(MAX_WAITING_PER_SERVER - waiting[server], len(queue)), queue[::-1])
         for server, queue in queues.items()
     ]
-    results: dict[MountPath, int] = {}
+    results: dict[MountPath, Touched] = {}
     started: dict[MountPath, float] = {}
     ours, theirs = socket.socketpair()
     with ours:
@@ -102,7 +133,7 @@ def _touch_in_child(
         try:
             for number, *outcome in _reports(ours, marshal.dumps(orders), seconds):
                 if outcome:
-                    results[places[number]] = outcome[0]
+                    results[places[number]] = _touched(*outcome)
                     del started[places[number]]
                 else:
                     started[places[number]] = time.monotonic()
@@ -113,7 +144,7 @@ def _touch_in_child(
             child.kill()
             _unreaped[child] = list(started)
     now = time.monotonic()
-    return results | {place: HUNG for place, since in started.items() if now - since >= PATIENCE}
+    return results | {place: Touched(HUNG) for place, since in started.items() if now - since >= PATIENCE}
 
 
 def _reports(channel: socket.socket, orders: bytes, seconds: float) -> Iterator[list[int]]:

@@ -1,7 +1,8 @@
 """Touches mounted volumes, in a process of its own that may never come back. touch.py starts it.
 
 It reads queues of paths from stdin. To stdout it writes "N" before it touches the path numbered N,
-and "N ERRNO" afterwards. It imports little, since an idle agent starts it again and again.
+and afterwards "N ERRNO", or "N 0" and the figures of a Room. It imports little, since an idle agent
+starts it again and again.
 """
 
 import _thread
@@ -17,28 +18,24 @@ NO_FOLLOW_NO_AUTOMOUNT_FORCE_SYNC = 0x100 | 0x800 | 0x2000
 STATX_TYPE_AND_MODE = 0x3
 PR_SET_PDEATHSIG, SIGKILL = 1, 9
 ENOSYS, EPERM, EIO = 38, 1, 5
-NO_SPACE, NO_INODES = -2, -3  # as in touch.py
-LOW_BYTES = 4 << 20  # XFS and btrfs refuse writes with a little left
 
 
-def touch(libc: ctypes.CDLL, path: bytes) -> int:
+def touch(libc: ctypes.CDLL, path: bytes) -> "list[int]":
     """A plain stat can come from the cache, and on CephFS statfs asks only the monitors. So do both."""
     if hasattr(libc, "statx"):
         flags, buffer = NO_FOLLOW_NO_AUTOMOUNT_FORCE_SYNC, ctypes.create_string_buffer(256)
         failed = libc.statx(AT_FDCWD, path, flags, STATX_TYPE_AND_MODE, buffer)
         if failed and ctypes.get_errno() not in (ENOSYS, EPERM):  # an old kernel or system call filter
-            return ctypes.get_errno()
+            return [ctypes.get_errno()]
     try:
         entry, room = os.lstat(path), os.statvfs(path)
     except OSError as error:
-        return error.errno or 0
+        return [error.errno or 0]
     # An ext4 that has shut down still answers those.
     is_disk = os.major(entry.st_dev) != 0
     if is_disk and libc.lgetxattr(path, b"user.volready", None, 0) < 0 and ctypes.get_errno() == EIO:
-        return EIO
-    if room.f_bavail * room.f_frsize < min(LOW_BYTES, room.f_blocks * room.f_frsize // 100):
-        return NO_SPACE
-    return NO_INODES if room.f_files and not room.f_favail else 0
+        return [EIO]
+    return [0, room.f_blocks * room.f_frsize, room.f_bavail * room.f_frsize, room.f_files, room.f_favail]
 
 
 def work(libc: ctypes.CDLL, lanes: "list[list[tuple[int, bytes]]]", finished: _thread.LockType) -> None:
@@ -50,7 +47,7 @@ def work(libc: ctypes.CDLL, lanes: "list[list[tuple[int, bytes]]]", finished: _t
                 while True:
                     number, path = queue.pop()
                     os.write(1, b"%d\n" % number)
-                    os.write(1, b"%d %d\n" % (number, touch(libc, path)))
+                    os.write(1, b" ".join(b"%d" % each for each in (number, *touch(libc, path))) + b"\n")
             except IndexError:
                 pass
     except (IndexError, OSError):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from volready.checks.catalog import Catalog
 from volready.checks.host.mounts import Mount
 from volready.checks.host.node import Host
-from volready.checks.host.touch import HUNG, NO_INODES, NO_SPACE, PATIENCE, MountPath, touch
+from volready.checks.host.touch import HUNG, PATIENCE, MountPath, Room, Touched, touch
 from volready.checks.model import Aspect, Endpoint, Fault, Finding, Need, Reason, Server, Status
 from volready.checks.mount_options import mount_options
 from volready.checks.mounts.block import block_troubles, block_volumes
@@ -26,6 +26,7 @@ from volready.checks.mounts.in_use import (
     uses_under_root,
     volume_name,
 )
+from volready.checks.mounts.room import record, shortage
 from volready.checks.mounts.unmounting import driver_troubles, left_behind
 from volready.checks.requirements import passed, unknown
 from volready.checks.text import id_part, printable
@@ -34,7 +35,6 @@ ID = "base.mount"
 HEALTHY_FOR = 10.0  # a burst of rounds, as when pods come and go, shares one touch
 CLEAR_HUNG = "clear the mounts that are reported as hung first"
 
-_FULL = {NO_SPACE: "space", NO_INODES: "inodes"}
 _STALE = {
     errno.ESTALE,
     errno.ENOTCONN,
@@ -74,10 +74,11 @@ def _judge(
 ) -> Iterator[Finding]:
     folders = [folder for each in remote.values() for folder in each]
     on_disks = [_disk_folder(host, each) for each in disks if not each[0].is_raw_device]
-    states = _touch(host, [*folders, *on_disks])
+    touched = _touch(host, [*folders, *on_disks])
+    states = {use: each.state for use, each in touched.items()}
     troubles = [each for disk in disks for each in block_troubles(host, disk, states)]
     troubles += left_behind(host, uses)
-    troubles += _without_room([*folders, *on_disks], states)
+    troubles += _short_of_room([*folders, *on_disks], touched)
     troubles += _deleted_subpaths(disks)
     for folder in folders:
         if folder.place.inline and _is_broken(host, folder, states):
@@ -98,20 +99,28 @@ def _judge(
     if untried := [each for each in on_disks if each.uses[0] not in states and not each.place.inline]:
         yield unknown(f"{ID}.disks", "disks", f"{_count(untried)} of disks could not be tried", CLEAR_HUNG)
     elif fine := sum(volume_name(each) not in by_volume and not is_inline(each) for each in disks):
-        yield passed(f"{ID}.disks", "disks", f"{fine} block volume{'s are' if fine > 1 else ' is'} healthy")
+        count = "1 block volume is" if fine == 1 else f"{fine} block volumes are"
+        yield passed(f"{ID}.disks", "disks", f"{count} healthy")
+    failing = [
+        use for each in troubles if each.status is Status.FAIL and is_inline(each.uses) for use in each.uses
+    ]
+    untried_uses = [use for each in (*folders, *on_disks) for use in each.uses if use not in states]
+    if any(use.unsure for use in (*failing, *untried_uses)):
+        message = "a volume is faulty or could not be tried, and its pod has too many to tell if it is inline"
+        yield unknown(f"{ID}.unsure", "volumes", message, "see the Warning events of this node's pods")
     notices = tuple(notice for each in troubles if is_inline(each.uses) for notice in each.notices)
     if notices or any(each.place.inline for each in folders):
         message = "inline volumes do not count here: a fault in one gives an event on its pod"
         yield replace(passed(f"{ID}.inline", "inline volumes", message), notices=notices)
 
 
-def _touch(host: Host, folders: list[_Folder]) -> dict[Use, int]:
+def _touch(host: Host, folders: list[_Folder]) -> dict[Use, Touched]:
     if not (places := [folder.place for folder in folders]):
         return {}
 
-    def is_good_news(states: dict[MountPath, int]) -> bool:
+    def is_good_news(states: dict[MountPath, Touched]) -> bool:
         """A tenant's broken volume must not cost a touch in every round."""
-        return all(place.inline or states.get(place) in (0, *_FULL) for place in places)
+        return all(place.inline or (place in states and states[place].state == 0) for place in places)
 
     states = host.cache.get(
         "touched", lambda: touch(places), inputs=lambda _: places, keep=is_good_news, max_age=HEALTHY_FOR
@@ -167,21 +176,28 @@ def _disk_folder(host: Host, uses: list[Use]) -> _Folder:
     return _Folder(MountPath(mount.device, mount.device, host.view.root + mount.point, is_inline(uses)), uses)
 
 
-def _without_room(folders: list[_Folder], states: Mapping[Use, int]) -> Iterator[Trouble]:
+def _short_of_room(folders: list[_Folder], touched: Mapping[Use, Touched]) -> Iterator[Trouble]:
+    rooms: dict[str, Room] = {}
+    writers: dict[tuple[str, str], tuple[Room, list[Use]]] = {}  # by volume, and by pod if it is inline
     for folder in folders:
-        state = states.get(folder.uses[0], 0)
-        if state not in _FULL or (state == NO_INODES and _is_fuse(folder.uses[0].mount) and not folder.need):
-            continue  # many FUSE daemons make that count up
+        first = folder.uses[0]
+        room = touched[first].room if first in touched else None
+        if room is None:
+            continue
+        if _is_fuse(first.mount) and not folder.need:  # many FUSE daemons make that count up
+            room = room._replace(inodes=0, free_inodes=0)
         # Volumes that are folders of one disk fill up together.
-        writers: dict[str, list[Use]] = {}
-        for use in (each for each in folder.uses if each.pod and not each.mount.has_option("ro")):
-            writers.setdefault(use.volume, []).append(use)
-        for name, own in writers.items():
-            message, fix = (
-                f"volume {name} has no {_FULL[state]} left",
-                "expand the volume, or free some of it",
-            )
-            yield Trouble(Status.WARN, Reason.DiskFull, message, fix, own, Fault.SERVER)
+        for use in (each for each in folder.uses if each.pod):
+            if not use.inline:
+                rooms.setdefault(use.volume, room)
+            if not use.mount.has_option("ro"):
+                key = (use.volume, use.pod if use.inline else "")
+                writers.setdefault(key, (room, []))[1].append(use)
+    record(rooms)
+    for (name, inline_in), (room, uses) in writers.items():
+        if lack := shortage(room, "" if inline_in else name):
+            fix = "expand the volume, or free some of it"
+            yield Trouble(Status.WARN, Reason.DiskFull, f"volume {name} {lack}", fix, uses, Fault.SERVER)
 
 
 def _deleted_subpaths(disks: list[list[Use]]) -> Iterator[Trouble]:
@@ -253,11 +269,20 @@ def _broken(
     if probe and probe.status is Status.FAIL:
         fix = f"bring the server back first: {probe.fix}"
         return Trouble(Status.FAIL, Reason.StaleMount, message, fix, uses, Fault.SERVER)
-    fix = f"delete the pods that use it; if they stay Terminating: umount -l {shlex.quote(mount.point)}"
     if state == HUNG:
-        fix = f"see dmesg and the server's load first: it may recover, with its unsaved writes; else {fix}"
+        fix = (
+            "see dmesg and the server's load first: it may recover, with its unsaved writes; "
+            "else drain and reboot the node"
+        )
+    else:
+        fix = (
+            "stop the pods that use it, so that it is mounted afresh (their emptyDir data goes with them); "
+            f"if they stay Terminating: umount {shlex.quote(mount.point)}"
+        )
+    if "ceph" in mount.fs_type:  # only monitors are probed, and ceph-fuse names none
+        fix = f"run 'ceph status' first, as a metadata server may be down; if it is healthy, {fix}"
     return Trouble(Status.FAIL, Reason.StaleMount, message, fix, uses)
 
 
 def _count(folders: list[_Folder]) -> str:
-    return f"{len(folders)} mount{'s' * (len(folders) > 1)}"
+    return "1 mount" if len(folders) == 1 else f"{len(folders)} mounts"

@@ -26,6 +26,7 @@ class Use(NamedTuple):
     volume: str = ""
     plugin: str = ""  # such as kubernetes.io~csi; empty for a subPath or a raw device
     inline: bool = False  # known to be defined by the pod itself, and so by a tenant
+    unsure: bool = False  # taken for inline, but it may be a persistent volume
 
     @property
     def is_subpath(self) -> bool:
@@ -64,7 +65,10 @@ def uses_under_root(host: Host) -> list[Use]:
     def use(mount: Mount) -> Use:
         if found := _IN_POD.match(mount.point, len(root)):
             pod, plugin, volume = found.groups("")
-            return Use(mount, pod, volume, plugin, known is not None and known.is_inline(pod, volume))
+            if known is None:
+                return Use(mount, pod, volume, plugin)
+            inline = known.is_inline(pod, volume)
+            return Use(mount, pod, volume, plugin, inline=inline, unsure=known.is_unsure(pod))
         raw = _RAW_BLOCK.match(mount.point, len(root))
         return Use(mount, raw[2], raw[1]) if raw else Use(mount)
 
@@ -95,7 +99,9 @@ def affected(host: Host, uses: Iterable[Use]) -> str:
     """The pods as NAMESPACE/NAME where the node knows that, else by UID."""
     names = host.once("pod names", lambda: pod_names(host.view)) or {}
     pods = sorted({names.get(use.pod) or use.pod for use in uses if use.pod})
-    return f"it affects pod{'s' * (len(pods) > 1)} {listing(pods, 5)}" if pods else "no pod uses it"
+    if not pods:
+        return "no pod uses it"
+    return f"it affects {'pod' if len(pods) == 1 else 'pods'} {listing(pods, 5)}"
 
 
 def finding_of(host: Host, id: str, subject: str, trouble: Trouble) -> Finding:

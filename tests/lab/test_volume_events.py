@@ -43,8 +43,16 @@ def test_a_disk_that_fills_up_and_then_goes_read_only(node):
         with TrialPod(node, source, through_claim=True) as pod:
             pod.wait_until_running()
             node.wait_for_condition(HEALTHY, "True")
+            size, free = map(int, node.run("df -B1 --output=size,avail /mnt/disk").stdout.split()[2:])
+            labels = {"volume": pod.name, "claim_namespace": "default", "claim": pod.name}
+            wait_for("the metric", lambda: metric(node, "volready_volume_capacity_bytes", **labels) == size)
+            assert metric(node, "volready_volume_available_bytes", **labels) == free
+
+            node.run(f"fallocate -l {free - size // 20} /mnt/disk/most")
+            assert "under 10% of its space" in told(node, pod, "DiskFull")
+            node.wait_for_condition(HEALTHY, "True", "DiskFull")
             node.run("cat /dev/zero > /mnt/disk/big", check=False)
-            assert "no space left" in told(node, pod, "DiskFull")
+            wait_for("a second event", lambda: "no space left" in str(node.cluster.events("Pod", pod.name)))
             assert metric(node, "volready_finding", reason="DiskFull", status="warn") == 1
             assert node.condition(HEALTHY)["status"] == "True"
 

@@ -10,11 +10,16 @@ from volready.checks.catalog import BUILT_IN
 from volready.checks.host import touch
 from volready.checks.host.cache import Cache
 from volready.checks.host.mounts import MountTable
-from volready.checks.host.touch import HUNG, MountPath
+from volready.checks.host.pods import KnownPods
+from volready.checks.host.touch import HUNG, MountPath, Room, Touched
 from volready.checks.host.tree import Tree
-from volready.checks.model import Endpoint, Status
+from volready.checks.model import Endpoint, Status, verdict
 from volready.checks.mounts import existing
 from volready.checks.mounts import existing as mounts
+
+
+def states_of(places):
+    return {place: each.state for place, each in touch.touch(places).items()}
 
 
 class Unkillable:
@@ -37,7 +42,7 @@ def hanging(tmp_path, monkeypatch, unreaped):
     script.write_text(
         "import runpy, sys, time\n"
         f"main = runpy.run_path({touch.TOUCHER!r})['main']\n"
-        "main.__globals__['touch'] = lambda libc, path: time.sleep(60) if path.endswith(b'hang') else 0\n"
+        "main.__globals__['touch'] = lambda libc, path: time.sleep(60) if path.endswith(b'hang') else [0]\n"
         "main(60)\n"
     )
     monkeypatch.setattr(touch, "TOUCHER", str(script))
@@ -50,7 +55,7 @@ def hanging(tmp_path, monkeypatch, unreaped):
 def test_a_thousand_places_take_one_child(tmp_path, unreaped):
     spots = [MountPath(number, f"server{number % 50}", str(tmp_path)) for number in range(1000)]
     gone = MountPath("gone", "server0", str(tmp_path / "gone"))
-    assert touch.touch([*spots, gone]) == dict.fromkeys(spots, 0) | {gone: errno.ENOENT}
+    assert states_of([*spots, gone]) == dict.fromkeys(spots, 0) | {gone: errno.ENOENT}
     (child,) = unreaped
     assert child.wait(60) in (0, -9)
 
@@ -61,25 +66,29 @@ def test_a_dead_server_takes_few_threads_and_hides_no_other(hanging):
     expected = dict.fromkeys(mixed, 0) | dict.fromkeys(
         [mixed[0], *dead[: touch.MAX_WAITING_PER_SERVER]], HUNG
     )
-    assert touch.touch(dead + mixed) == expected
+    assert states_of(dead + mixed) == expected
 
 
 def test_what_a_child_is_stuck_on_is_left_alone_until_it_is_reaped(tmp_path, unreaped):
     spots = [MountPath(number, "server", str(tmp_path)) for number in range(9)]
     child = Unkillable()
     unreaped[child] = spots[:1]
-    assert touch.touch(spots) == dict.fromkeys(spots, 0) | {spots[0]: HUNG}
+    assert states_of(spots) == dict.fromkeys(spots, 0) | {spots[0]: HUNG}
     unreaped[child] = spots[:4]
-    assert touch.touch(spots) == dict.fromkeys(spots[:4], HUNG)
+    assert states_of(spots) == dict.fromkeys(spots[:4], HUNG)
     child.ended = -9
-    assert touch.touch(spots) == dict.fromkeys(spots, 0)
+    assert states_of(spots) == dict.fromkeys(spots, 0)
 
 
 def test_stuck_children_are_capped(tmp_path, unreaped):
     unreaped.update(
         {Unkillable(): [MountPath(number, "a", "/")] for number in range(touch.MAX_STUCK_CHILDREN)}
     )
-    assert touch.touch([MountPath("new", "b", str(tmp_path))]) == {}
+    assert states_of([MountPath("new", "b", str(tmp_path))]) == {}
+
+
+def as_touched(state):
+    return Touched(0, state) if isinstance(state, Room) else Touched(state)
 
 
 @pytest.fixture
@@ -98,14 +107,14 @@ def judge(tmp_path, monkeypatch):
 
         def pretend(spots):
             run.touched += spots
-            return {spot: states[spot.path] for spot in spots if states[spot.path] is not None}
+            return {spot: as_touched(states[spot.path]) for spot in spots if states[spot.path] is not None}
 
         monkeypatch.setattr(mounts, "touch", pretend)
         host = SimpleNamespace(
             live=True,
             view=Tree(str(tmp_path)),
             kubelet=SimpleNamespace(root_dir="/link", process=None),
-            known_pods=lambda: None,
+            known_pods=lambda: run.pods,
             once=lambda _, gather: gather(),
             mount_files=[os.devnull],
             mounts=MountTable("\n".join(lines)),
@@ -115,6 +124,7 @@ def judge(tmp_path, monkeypatch):
         return mounts.check_mounts(host, 3)
 
     cache, run.asked, run.touched = Cache(clock=lambda: 0), {}, []
+    run.pods = None
     return run
 
 
@@ -175,7 +185,7 @@ def test_a_hostile_name_stays_text(judge):
     (finding,) = judge(("$(reboot)", "fuse.a,b \\033[2J rw", errno.ENOTCONN))
     assert finding.id == "base.mount.fuse.a+b"
     assert finding.message.isprintable()
-    assert finding.fix.endswith("umount -l '/data/kubelet/$(reboot)'")
+    assert finding.fix.endswith("umount '/data/kubelet/$(reboot)'")
 
 
 def test_the_timeout_reaches_the_probe_of_a_stale_mounts_server(node, monkeypatch):
@@ -183,3 +193,32 @@ def test_the_timeout_reaches_the_probe_of_a_stale_mounts_server(node, monkeypatc
     monkeypatch.setattr(existing, "check_mounts", lambda host, timeout: timeouts.append(timeout) or [])
     node.check("--timeout=17s")
     assert timeouts == [17]
+
+
+GIB = 1 << 30
+
+
+@pytest.mark.parametrize(
+    ("kind", "room", "words"),
+    [
+        (NFS, Room(GIB, GIB // 9, 100, 10), None),
+        (NFS, Room(GIB, GIB // 11, 100, 50), "under 10% of its space"),
+        (NFS, Room(GIB, GIB, 100, 9), "under 10% of its inodes"),
+        (NFS, Room(GIB, 0, 100, 9), "no space left"),
+        (NFS, Room(GIB, GIB, 0, 0), None),
+        (NFS, Room(), None),
+        (NFS.replace(" rw", " ro"), Room(GIB, 0, 100, 0), None),
+        ("fuse.s3fs s3fs rw", Room(GIB, GIB, 100, 0), None),
+    ],
+)
+def test_a_volume_that_is_short_of_room_warns_and_is_not_the_nodes_fault(kind, room, words, judge):
+    warnings = [each for each in judge(("pods/uid1/volumes/a/pv", kind, room)) if each.reason]
+    assert [(each.status, each.fault.value, words in each.message) for each in warnings] == (
+        [(Status.WARN, "server", True)] if words else []
+    )
+
+
+@pytest.mark.parametrize(("unsure", "status"), [(False, Status.PASS), (True, Status.UNKNOWN)])
+def test_a_fault_in_a_volume_that_may_not_be_inline_is_unknown(unsure, status, judge):
+    judge.pods = KnownPods(lambda pod: True, lambda pod, volume: True, lambda pod: unsure)
+    assert verdict(judge(("pods/uid1/volumes/a/pv", NFS, errno.ESTALE))) is status
