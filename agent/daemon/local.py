@@ -275,7 +275,8 @@ class LocalChecks:
             state.accepted, state.failing_since = verdict(findings), math.inf
             family, aspect = runner.subject_of(name)
             provisional = self.is_provisional(needed, job.host)
-            self._findings.post(family, aspect, findings, provisional=provisional)
+            unread = runner.ignoring(needed.unread_claims(family), needed.config.ignore)
+            self._findings.post(family, aspect, [*findings, *unread], provisional=provisional)
             state.is_settled = not (provisional or any(each.observed is Status.UNKNOWN for each in findings))
         return not any(
             each.job and each.job.host is job.host and not each.overdue for each in self._states.values()

@@ -5,16 +5,26 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
+from volready.agent.common.objects import Ref
+from volready.agent.daemon.turns import MAX_CLAIMS
 from volready.agent.needs.config import Config
-from volready.checks.catalog import Catalog
+from volready.checks.catalog import ALWAYS_REQUIRED, Catalog
 from volready.checks.host_needs import STARTS_WHEN_READY
-from volready.checks.model import Need
+from volready.checks.model import Finding, Need, Reason, Status
 from volready.checks.runner import DEFAULT_TIMEOUT
+from volready.checks.text import listing, printable
 
 DEFAULT_INTERVAL = 30.0
 PUBLISHED, PODS, NODE = "published", "pods", "node"
+
+
+class OversizedPod(NamedTuple):
+    """One with more claims than are read."""
+
+    name: str  # NAMESPACE/NAME
+    may_start: bool  # all that were read are bound
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,8 @@ class NodeNeeds:
     labels: Mapping[str, str] = field(default_factory=dict)
     published: Config = field(default_factory=Config)
     from_pods: tuple[Need, ...] = ()
+    waiting: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # pods, by a source of those needs
+    oversized: tuple[OversizedPod, ...] = ()
     untried: frozenset[str] = frozenset()  # sources not yet asked: results are not written
     unread: frozenset[str] = frozenset()  # sources that have not answered: nothing is pruned
     had_kubelet: bool = False  # the Node's conditions were last written beside a running kubelet
@@ -45,15 +57,32 @@ class NodeNeeds:
         for need in self.from_pods:
             if need.driver not in here:
                 yield need
-            elif told := here[need.driver]:
-                waits = any(
-                    each.family == need.family and STARTS_WHEN_READY in each.features for each in told
-                )
-                yield replace(
-                    need,
-                    advisory=need.advisory or all(each.advisory for each in told),
-                    features=(*need.features, STARTS_WHEN_READY) if waits else need.features,
-                )
+                continue
+            told = here[need.driver]
+            if any(each.family == need.family and STARTS_WHEN_READY in each.features for each in told):
+                need = replace(need, features=(*need.features, STARTS_WHEN_READY))
+            if not all(each.advisory for each in told):
+                yield need
+                continue
+            pods = tuple(sorted({pod for source in need.sources for pod in self.waiting.get(source, ())}))
+            if told:
+                yield replace(need, advisory=True, waiting_pods=pods)
+            elif pods:
+                yield replace(need, advisory=True, waiting_pods=pods, server=None)
+
+    def unread_claims(self, family: str) -> list[Finding]:
+        """Such a claim may be of any family. Unknown moves no label, but a taint can follow it.
+
+        So names alone, which cost a tenant nothing, only warn: the pod could not start on any node.
+        """
+        if not self.oversized or family in ALWAYS_REQUIRED:
+            return []
+        starting = [pod.name for pod in self.oversized if pod.may_start]
+        names = printable(listing(starting or [pod.name for pod in self.oversized]))
+        message = f"only the first {MAX_CLAIMS} claims of a pod are checked, and there are more in {names}"
+        status = Status.UNKNOWN if starting else Status.WARN
+        fix = "give the pod fewer claims, or check its volumes with 'volready check -f'"
+        return [Finding(f"{family}.claims", status, "claims", message, Reason.Undetermined, fix)]
 
     @property
     def catalog(self) -> Catalog:
@@ -73,6 +102,7 @@ class NeedsTracker:
 
     def __init__(self, config: Config, *, from_cluster: bool) -> None:
         self.listeners: list[Callable[[], None]] = []
+        self.claims: Mapping[str, Ref] = {}  # by PersistentVolume; only for display, so no listener is told
         self._from_cluster = from_cluster
         self._published_text: tuple[str, str] | None = None
         self._lock = threading.RLock()
@@ -106,9 +136,16 @@ class NeedsTracker:
             self._update(_read(self._all, PUBLISHED, published=published))
         return published
 
-    def learn(self, needs: tuple[Need, ...], *, whole: bool) -> None:
+    def learn(
+        self,
+        needs: tuple[Need, ...],
+        *,
+        whole: bool,
+        waiting: Mapping[str, tuple[str, ...]] = {},
+        oversized: tuple[OversizedPod, ...] = (),
+    ) -> None:
         with self._lock:
-            new = _read(self._all, PODS, from_pods=needs)
+            new = _read(self._all, PODS, from_pods=needs, waiting=waiting, oversized=oversized)
             self._update(new if whole else replace(new, unread=new.unread | {PODS}))
 
     def unavailable(self, source: str) -> None:
@@ -117,7 +154,7 @@ class NeedsTracker:
             self._update(replace(self._all, untried=self._all.untried - {source}))
 
     def _effective(self) -> NodeNeeds:
-        return self._all if self.learns else _read(self._all, PODS, from_pods=())
+        return self._all if self.learns else _read(self._all, PODS, from_pods=(), waiting={}, oversized=())
 
     def _update(self, new: NodeNeeds) -> None:
         self._all = new

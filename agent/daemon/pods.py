@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from volready.agent.common import log
-from volready.agent.common.objects import Object, Ref, name_of, namespace_of, text_at
-from volready.agent.daemon.needs import PODS, NeedsTracker
+from volready.agent.common.objects import Object, Ref, name_of, namespace_of, text_at, title_of
+from volready.agent.daemon.needs import PODS, NeedsTracker, OversizedPod
 from volready.agent.daemon.pod_events import PodEvents
 from volready.agent.daemon.pod_ledger import PodLedger
 from volready.agent.daemon.turns import (
@@ -28,7 +28,7 @@ from volready.agent.kube.paths import OBJECT_NAME, api_path, path_of
 from volready.agent.kube.watch import follow
 from volready.agent.needs.derive import derive, references
 from volready.agent.needs.objects import slim
-from volready.agent.volumes.pods import UNFINISHED, is_finished
+from volready.agent.volumes.pods import UNFINISHED, is_finished, is_waiting
 from volready.agent.volumes.reader import claims_of, read_claim, read_volume
 
 REFRESH = 300.0  # Endpoints can change under a running pod
@@ -42,8 +42,11 @@ PASS_SECONDS = 10.0  # after which what has been learnt so far is used
 class _Holder(Queued):
     """A pod with claims. It is due until each of them has given its volume, and keeps that volume."""
 
+    name: str = ""  # NAMESPACE/NAME
+    waiting: bool = False
+    oversized: bool = False
     unread: deque[Ref] = field(default_factory=deque)
-    volumes: list[Object] = field(default_factory=list)
+    volumes: dict[Ref, Object] = field(default_factory=dict)  # by claim
     asked: bool = False  # it has had all the turns that it gets before a pause
     error: ApiError | None = None
 
@@ -97,14 +100,25 @@ class PodWatcher:
         if is_finished(pod):
             return None
         if known := (self._holders or {}).get(_uid(pod)):  # a pod's volumes never change
+            if known.waiting != is_waiting(pod):
+                known.waiting = not known.waiting
+                self.wake.set()
             return known
         # A tenant can write any name into a pod, which must yield no volume and no error.
         claims = [each for each in dict.fromkeys(claims_of(pod).values()) if OBJECT_NAME.fullmatch(each.name)]
+        if not claims:
+            return None
         if len(claims) > MAX_CLAIMS:
-            log.trouble(
-                "claims", f"a pod has more than {MAX_CLAIMS} claims; the rest of them are not checked"
-            )
-        return _Holder(namespace_of(pod), 0, RETRY, deque(claims[:MAX_CLAIMS])) if claims else None
+            log.trouble("claims", f"a pod has more than {MAX_CLAIMS} claims; the rest are not checked")
+        return _Holder(
+            namespace_of(pod),
+            due=0,
+            pause=RETRY,
+            name=f"{namespace_of(pod)}/{name_of(pod)}",
+            waiting=is_waiting(pod),
+            oversized=len(claims) > MAX_CLAIMS,
+            unread=deque(claims[:MAX_CLAIMS]),
+        )
 
     def _on_error(self, error: ApiError) -> None:
         log.trouble("pods", f"cannot read this node's pods: {error}")
@@ -129,7 +143,7 @@ class PodWatcher:
             except ApiError as error:
                 holder.error = error
             if volume:
-                holder.volumes.append(volume)
+                holder.volumes[claim] = volume
                 continue
             holder.unread.append(claim)
             if (misses := misses + 1) == MAX_MISSES:
@@ -148,7 +162,9 @@ class PodWatcher:
             self._take_turn(due)
         holders = self._all_holders()
         errors = [each.error for each in holders if each.error]
-        volumes = list({name_of(each): each for holder in holders for each in holder.volumes}.values())
+        by_claim = {claim: each for holder in holders for claim, each in holder.volumes.items()}
+        volumes = list(by_claim.values())
+        self._tracker.claims = {name_of(each): claim for claim, each in by_claim.items()}
         paths = {
             path_of(*ref)
             for volume in volumes
@@ -158,7 +174,13 @@ class PodWatcher:
         errors += self._refresh_endpoints(paths)
         endpoints = [found for _, found in self._endpoints.values() if found]
         needs, notes = derive([*volumes, *endpoints], catalog=self._tracker.current.catalog)
-        self._tracker.learn(tuple(needs), whole=not errors and all(each.asked for each in holders))
+        oversized = (OversizedPod(each.name, not each.unread) for each in holders if each.oversized)
+        self._tracker.learn(
+            tuple(needs),
+            whole=not errors and all(each.asked for each in holders),
+            waiting=_waiting_by_volume(holders),
+            oversized=tuple(sorted(oversized)),
+        )
         if errors:
             log.trouble("volumes", f"cannot read all volumes of this node's pods: {errors[0]}")
         elif notes:
@@ -193,6 +215,15 @@ class PodWatcher:
         with ignoring_status(404):
             return require_object(self._client.get(path), f"GET {path}")
         return None
+
+
+def _waiting_by_volume(holders: list[_Holder]) -> dict[str, tuple[str, ...]]:
+    pods: dict[str, list[str]] = {}
+    for holder in holders:
+        if holder.waiting:
+            for volume in holder.volumes.values():
+                pods.setdefault(title_of(volume), []).append(holder.name)
+    return {title: tuple(sorted(names)) for title, names in pods.items()}
 
 
 def _uid(pod: Object) -> str:

@@ -27,7 +27,7 @@ class FakeApi:
         return OBJECTS[path]
 
 
-def learn(*volumes):
+def watched(*volumes):
     tracker = NeedsTracker(Config(), from_cluster=False)
     pods = PodWatcher(FakeApi(), "n1", tracker, None)
     pods._on_list(
@@ -36,6 +36,11 @@ def learn(*volumes):
         )
     )
     pods._learn()
+    return tracker
+
+
+def learn(*volumes):
+    tracker = watched(*volumes)
     return [need.family for need in tracker.current.needs], PODS not in tracker.current.unread
 
 
@@ -81,3 +86,18 @@ def test_a_list_that_never_ends_does_not_keep_results_off_the_node(monkeypatch):
     threading.Thread(target=PodWatcher(FakeApi(), "n1", tracker, None).run, daemon=True).start()
     wait_for("the pods to be given up on", lambda: PODS not in tracker.current.untried, 30)
     assert PODS in tracker.current.unread
+
+
+@pytest.mark.parametrize(("bound", "status"), [(64, "unknown"), (1, "warn")])
+def test_claims_beyond_the_limit_are_unknown_only_if_the_pod_may_start(bound, status, monkeypatch):
+    for name in (f"c{number}" for number in range(bound)):
+        spec = {"local": {"path": "/a"}, "claimRef": {"namespace": "app", "name": name}}
+        volume = {"kind": "PersistentVolume", "metadata": {"name": name}, "spec": spec}
+        claimed = {"spec": {"volumeName": name}, "status": {"phase": "Bound"}}
+        monkeypatch.setitem(OBJECTS, f"{CLAIMS}/{name}", claimed)
+        monkeypatch.setitem(OBJECTS, f"{VOLUMES}/{name}", volume)
+    assert watched(*(claim(f"c{number}") for number in range(64))).current.unread_claims("local") == []
+    needed = watched(*(claim(f"c{number}") for number in range(65))).current
+    (finding,) = needed.unread_claims("local")
+    assert (finding.status.value, "app/p" in finding.message) == (status, True)
+    assert needed.unread_claims("base") == []
