@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -18,6 +18,7 @@ from volready.checks.model import Aspect, Finding, Need, Reason, Status
 from volready.checks.requirements import unknown
 from volready.checks.requirements.kubelet import unseen_kubelet
 from volready.checks.requirements.plugin import in_tree_plugin
+from volready.checks.text import listing
 
 DEFAULT_TIMEOUT = 3.0  # for one probe of a server
 ATTEMPTS = 3
@@ -213,22 +214,54 @@ def check_family(needs: Sequence[Need], host: Host) -> list[Finding]:
     for need in sorted(needs, key=lambda need: need.advisory):
         groups.setdefault((need.advisory, need.driver), []).append(need)
     merged: dict[str, Finding] = {}
-    for (advisory, driver), group in groups.items():
-        check = checks_of(FAMILIES["csi"]).check_driver if driver else _check_in_tree
-        for finding in check(host, group):
-            sources = finding.sources or tuple(source for need in group for source in need.sources)
-            finding = replace(finding, id=f"{name}.{finding.id}", sources=tuple(dict.fromkeys(sources)))
+    for (advisory, _), group in groups.items():
+        for finding in _check_group(host, group):
             if advisory and finding.status in (Status.FAIL, Status.UNKNOWN):
-                finding = replace(soften(finding, "no volume is known to depend on it"), unused=unused)
+                finding = replace(_advise(finding, group), unused=unused)
             elif served_by_csi and finding.reason is Reason.PluginRemoved:
                 finding = soften(finding, "volumes that use the CSI driver are not affected")
-            if finding.id not in merged or finding.status.severity > merged[finding.id].status.severity:
-                merged[finding.id] = finding
+            merged[finding.id] = _merge(merged[finding.id], finding) if finding.id in merged else finding
     if unseen := unseen_kubelet(host, f"{name}.kubelet"):
         merged[unseen.id] = (
             replace(soften(unseen, "no volume depends on it"), unused=True) if unused else unseen
         )
     return list(merged.values())
+
+
+def _check_group(host: Host, needs: Sequence[Need]) -> Iterator[Finding]:
+    """For needs of one family and one driver."""
+    family, driver = needs[0].family, needs[0].driver
+    check = checks_of(FAMILIES["csi"]).check_driver if driver else _check_in_tree
+    # A check hands on the sources of the needs that a finding is about. Needs may share a source, or
+    # have none, so the check gets their numbers instead.
+    numbered = [replace(need, sources=(str(number),)) for number, need in enumerate(needs)]
+    for finding in check(host, numbered):
+        own = tuple(needs[int(number)] for number in dict.fromkeys(finding.sources)) or tuple(needs)
+        yield replace(
+            finding,
+            id=f"{family}.{finding.id}",
+            sources=tuple(dict.fromkeys(source for need in own for source in need.sources)),
+            needs=own,
+            drivers=() if finding.sources else (driver,),
+        )
+
+
+def _merge(first: Finding, second: Finding) -> Finding:
+    """The worse of two with one id. It holds for the needs of both if they saw the same."""
+    worse = second if second.status.severity > first.status.severity else first
+    if first.observed is not second.observed:
+        return worse
+    drivers = tuple(dict.fromkeys((*first.drivers, *second.drivers)))
+    return replace(worse, needs=(*first.needs, *second.needs), drivers=drivers)
+
+
+def _advise(finding: Finding, needs: Sequence[Need]) -> Finding:
+    """A tenant can pin a pod to any node, so a pod that waits is named but makes nothing fail."""
+    pods = tuple(sorted({pod for need in needs for pod in need.waiting_pods}))
+    if not pods:
+        return soften(finding, "no volume is known to depend on it")
+    who = f"pod {pods[0]} waits" if len(pods) == 1 else f"pods {listing(pods)} wait"
+    return replace(soften(finding, f"{who} for it, but it is not required on this node"), waiting_pods=pods)
 
 
 def _check_in_tree(host: Host, needs: Sequence[Need]) -> list[Finding]:

@@ -13,6 +13,7 @@ from typing import NoReturn
 
 from volready import __version__
 from volready.agent.common.errors import UnavailableError, UsageError, suggestion
+from volready.agent.common.relay import RELAYED_FLAG, RELAYED_STATUS
 from volready.checks.catalog import FAMILIES
 from volready.checks.text import printable
 
@@ -94,7 +95,7 @@ def _overview() -> str:
     )
 
 
-def _dispatch(argv: Sequence[str], on_loaded: Callable[[], None]) -> int:
+def _dispatch(argv: Sequence[str], on_loaded: Callable[[], None], *, is_relayed: bool) -> int:
     if not argv:
         print(_overview(), file=sys.stderr)
         return EXIT_USAGE
@@ -108,6 +109,10 @@ def _dispatch(argv: Sequence[str], on_loaded: Callable[[], None]) -> int:
         raise UsageError(f"unknown command '{argv[0]}'; {suggestion(argv[0], COMMANDS)}")
     args = _parse(command_parser(argv[0]), argv[1:])
     on_loaded()
+    if is_relayed:
+        from volready.agent.remote.relay import take_input
+
+        take_input(args)
     return int(args.run(args))
 
 
@@ -119,8 +124,15 @@ def main(argv: Sequence[str] | None = None, on_loaded: Callable[[], None] = lamb
     """`on_loaded` is called once the command has been imported, before it runs."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    words = list(sys.argv[1:] if argv is None else argv)
+    if words[:2] in ([RELAYED_FLAG, "check"], [RELAYED_FLAG, "fix"]):
+        return RELAYED_STATUS + _exit_status(words[1:], on_loaded, is_relayed=True)
+    return _exit_status(words, on_loaded, is_relayed=False)
+
+
+def _exit_status(argv: Sequence[str], on_loaded: Callable[[], None], *, is_relayed: bool) -> int:
     try:
-        status = _dispatch(sys.argv[1:] if argv is None else argv, on_loaded)
+        status = _dispatch(argv, on_loaded, is_relayed=is_relayed)
         sys.stdout.flush()
         return status
     except UsageError as error:

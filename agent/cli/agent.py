@@ -4,9 +4,14 @@ from __future__ import annotations
 
 import argparse
 import ctypes
+from dataclasses import replace
 
 from volready.agent.cli import options
+from volready.agent.common.errors import UnavailableError
 from volready.agent.daemon.main import Agent, read_config
+from volready.agent.needs import coverage
+from volready.checks.model import Status
+from volready.checks.selection import own_labels, select
 
 EXAMPLES = """\
 With no needs given, the agent learns them from the volumes of the pods on its node.
@@ -35,16 +40,28 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--check-config",
         action="store_true",
-        help="only read the config, and exit 2 if it is bad",
+        help="only read the config: exit 2 if it is bad, 3 if a need in it is not understood",
     )
 
 
 def run(args: argparse.Namespace) -> int:
     if args.check_config:
-        read_config(args)
+        _check_config(args)
         return 0
     # glibc would give each of our mostly idle threads a heap of its own.
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(M_ARENA_MAX, 1)
     Agent(args, options.inspector(args)).run()
     return 0
+
+
+def _check_config(args: argparse.Namespace) -> None:
+    config = read_config(args)
+    # An empty source is no mistake here: the agent then learns from its pods.
+    config = replace(config, gaps=tuple(gap for gap in config.gaps if not gap.is_empty), is_named=False)
+    host = options.inspector(args).look(config.catalog)
+    selection = select(config.needs, own_labels(host, args.node_name or ""))
+    gaps = coverage.Coverage(host, config, selection, probed=True).findings()
+    missed = [gap for gap in coverage.ignoring(gaps, config.ignore) if gap.status is Status.UNKNOWN]
+    if missed:
+        raise UnavailableError("\n".join(f"{gap.message}\nFix: {gap.fix}" for gap in missed))

@@ -25,9 +25,9 @@ examples:
   volready check --require rbd,nfs                 fail unless it can mount these
   volready check node/worker-1                     that node, from a machine with a kubeconfig
   volready check --server glusterfs://a,b/vol1     also probe the servers
-  volready check --config needs.yaml --node-labels pool=db --fail-if-empty --wait 5m     before a join
+  volready check --config needs.yaml --node-labels pool=db --wait 5m     before a join
   volready check --require rbd --kubelet-version 1.31     would an upgrade break it?
-  volready check --require iscsi --host-root /mnt/image --fail-if-empty   check an image
+  volready check --require iscsi --host-root /mnt/image     check an image
 
 exit status: 0 ready, 1 a required check failed, 3 one could not be made, 2 bad usage or input"""
 
@@ -51,7 +51,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     options.add_strict_argument(group)
     group.add_argument(
-        "--fail-if-empty", action="store_true", help="fail unless a storage need was checked on this node"
+        "--fail-if-empty",
+        action="store_true",
+        help="also fail if no need is for this node",
     )
     options.add_wait_argument(group, "check again until ready, for this long")
     group = parser.add_argument_group("output")

@@ -4,6 +4,8 @@ examples:
   volready needs --from-cluster > node.yaml     then, on a new node: volready check --config node.yaml
   volready needs -f manifests/
   helm template app ./chart | volready needs -f -
+
+exit status: 0 all was read, 3 some needs may be missing, 2 bad usage or input
 """
 
 from __future__ import annotations
@@ -14,7 +16,7 @@ import sys
 from dataclasses import replace
 
 from volready.agent.cli import options
-from volready.agent.common.errors import UsageError
+from volready.agent.common.errors import UnavailableError, UsageError
 from volready.agent.common.files import MIB
 from volready.agent.needs.config import Config
 from volready.agent.needs.config_data import config_data
@@ -36,7 +38,8 @@ def run(args: argparse.Namespace) -> int:
     config = replace(config, needs=tuple(merge(config.needs)))
     text, losses = _fitted(config, args.output)
     notes = [*config.notes, *losses]
-    if not config.needs:
+    missed = [gap for gap in config.gaps if not gap.is_empty]
+    if not (config.needs or missed):
         has_source = args.filename or args.from_cluster
         notes.append(
             "no storage family is needed" if has_source else "no needs given; try -f or --from-cluster"
@@ -44,12 +47,13 @@ def run(args: argparse.Namespace) -> int:
     for note in notes:
         print(f"volready: note: {printable(note)}", file=sys.stderr)
     print(text, end="")
+    if missed:
+        raise UnavailableError("\n".join(f"{gap.why}\nFix: {gap.fix}" for gap in missed))
     return 0
 
 
 def _fitted(config: Config, form: str) -> tuple[str, list[str]]:
     """Text that --config accepts, and notes on what that cost. Entries given by hand are kept whole."""
-
     own = [need for need in config.needs if not need.sources]
     derived = [need for need in config.needs if need.sources]
     limit = f"the {MAX_CONFIG_BYTES // MIB} MiB that --config reads"

@@ -9,6 +9,7 @@ from typing import Any
 
 from volready.agent.common.errors import UsageError, quoted
 from volready.agent.common.names import NEEDS_NAMESPACE
+from volready.agent.common.prompt import ask_at_terminal
 from volready.agent.needs.options import DEFAULT_CONFIG
 from volready.agent.needs.syntax import parse_duration
 from volready.checks.host.kubelet import Version
@@ -117,6 +118,7 @@ def add_needs_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--from-cluster", action="store_true", help="what the cluster's own volumes need")
     help = "findings whose failure is only a warning"
     group.add_argument("--ignore", action="append", default=[], metavar="ID,...", help=help)
+    parser.set_defaults(relayed_config=None)  # in place of --config: see remote/relay.py
 
 
 def add_node_arguments(
@@ -140,7 +142,7 @@ def add_remote_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("on_node", nargs="?", metavar="node/NAME", help="run there, in a pod; default: here")
     add_scope_arguments(group, "the pod's namespace; default: that of the agents, else kube-system")
     group.add_argument("--image", help="start a short-lived pod from this image; default: that of the agents")
-    parser.set_defaults(parser=parser)
+    parser.set_defaults(parser=parser, ask=ask_at_terminal)
 
 
 def is_remote(args: argparse.Namespace) -> bool:

@@ -13,7 +13,10 @@ from typing import TYPE_CHECKING, NamedTuple, TextIO
 from volready.agent.common.errors import UsageError
 from volready.agent.daemon.lock import FOLDER, is_held, try_lock
 from volready.agent.needs.config import Config
+from volready.checks.catalog import Catalog
+from volready.checks.host.node import Inspector
 from volready.checks.host.tree import Tree
+from volready.checks.text import listing
 
 if TYPE_CHECKING:
     from volready.agent.daemon.needs import NeedsTracker
@@ -71,6 +74,33 @@ class NeedsSaver:
 class AgentNeeds(NamedTuple):
     config: Config
     unread: list[str]
+
+
+def with_agent_needs(config: Config, inspector: Inspector) -> Config:
+    """Adds the needs of the agent that runs here, if one does, and a note that says so."""
+    try:
+        saved = read_agent_needs(inspector.node_tree(inspector.kubelet_process()))
+    except UsageError as error:
+        note = f"the needs of this node's agent were not used, so its conditions may differ: {error}"
+        return replace(config, notes=(*config.notes, note))
+    if saved is None:
+        return config
+    theirs, own = saved.config, config.catalog
+    names = sorted({need.driver or need.family for need in theirs.needs})
+    notes = [f"used the needs of the agent that runs here ({PATH}): {listing(names, 10) or 'it has none'}"]
+    if saved.unread:
+        notes.append(
+            f"the agent may lack some needs: it has not read all sources ({', '.join(saved.unread)})"
+        )
+    families = {name: each for name, each in theirs.catalog.families.items() if each.is_users}
+    return replace(
+        config,
+        needs=tuple(dict.fromkeys((*config.needs, *theirs.needs))),
+        ignore=tuple(dict.fromkeys((*config.ignore, *theirs.ignore))),
+        catalog=Catalog({**own.families, **families}, {**own.drivers, **theirs.catalog.drivers}, own.rules),
+        timeout=theirs.timeout or config.timeout,
+        notes=(*config.notes, *notes),
+    )
 
 
 def read_agent_needs(node: Tree) -> AgentNeeds | None:

@@ -7,10 +7,10 @@ from volready.agent.common.progress import Progress
 from volready.agent.kube.client import Client
 from volready.agent.kube.errors import ApiError
 from volready.agent.kube.paths import RESOURCES, path_of
+from volready.agent.needs.config import Config, SourceGap
 from volready.agent.needs.derive import Inventory, references
 from volready.agent.needs.objects import slim
 from volready.checks.catalog import Catalog
-from volready.checks.model import Need
 
 # What is lost when a list is forbidden. Without the PersistentVolumes there is no answer at all.
 _OPTIONAL = {
@@ -21,10 +21,11 @@ _OPTIONAL = {
 }
 
 
-def needs_from_cluster(client: Client, catalog: Catalog) -> tuple[list[Need], list[str]]:
+def needs_from_cluster(client: Client, catalog: Catalog) -> Config:
+    """What may not be read is a gap: the needs are then too few, or hold on too many nodes."""
     inventory = Inventory(learnt=True, catalog=catalog)
     referenced: set[Ref] = set()
-    notes = []
+    refused = []
     has_drivers = False
     with Progress("objects read from the cluster") as progress:
         for kind in ("PersistentVolume", *_OPTIONAL):
@@ -38,10 +39,10 @@ def needs_from_cluster(client: Client, catalog: Catalog) -> tuple[list[Need], li
                         referenced.update(references(slimmed))
                         inventory.add(slimmed)
             except ApiError as error:
-                if kind not in _OPTIONAL or error.status not in (403, 404):
+                if error.status == 403 and kind in _OPTIONAL:
+                    refused.append(f"not allowed to list {RESOURCES[kind][0]}, so {_OPTIONAL[kind]}")
+                elif (error.status, kind) != (404, "CSIDriver"):  # only that kind is missing on old clusters
                     raise
-                if error.status == 403:  # 404: a cluster from before that kind of object
-                    notes.append(f"not allowed to list {RESOURCES[kind][0]}, so {_OPTIONAL[kind]}")
         forbidden = set()
         for reference in sorted(referenced):
             progress.advance()
@@ -52,6 +53,14 @@ def needs_from_cluster(client: Client, catalog: Catalog) -> tuple[list[Need], li
                     raise
                 if error.status == 403:
                     forbidden.add(reference.kind)
-    notes += [f"not allowed to get every {kind} object that volumes refer to" for kind in sorted(forbidden)]
-    needs, derived_notes = inventory.derive()
-    return needs, notes + derived_notes
+    refused += [f"not allowed to get every {kind} object that volumes refer to" for kind in sorted(forbidden)]
+    needs, notes = inventory.derive()
+    gaps = []
+    if refused:
+        why = f"the cluster's needs are incomplete: {'; '.join(refused)}"
+        gaps.append(SourceGap("forbidden", why, "use credentials that may read those"))
+    elif not needs:
+        why = "the cluster has no volume, class or CSI driver that needs anything of a node"
+        fix = "check --kubeconfig and --context, or leave out --from-cluster"
+        gaps.append(SourceGap("cluster", why, fix, is_empty=True))
+    return Config(tuple(needs), notes=tuple(notes), gaps=tuple(gaps))

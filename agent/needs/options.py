@@ -1,4 +1,4 @@
-"""The flags that say what a node needs, and the sum of what they name. Cheap to import."""
+"""The sum of the needs that the flags name. Each parser is imported only when its input is given."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from typing import TypeVar
 from volready.agent.common.errors import UsageError
 from volready.agent.common.files import MIB, display_name, read_text
 from volready.agent.kube.options import connect
-from volready.agent.needs.config import Config
+from volready.agent.needs.config import Config, SourceGap
 from volready.agent.needs.syntax import parse_ignore, parse_require, parse_server
 from volready.checks.catalog import BUILT_IN, Catalog
 from volready.checks.host_needs import TO_BE_INSTALLED
@@ -56,19 +56,23 @@ def add_needs_arguments(parser: argparse.ArgumentParser) -> None:
 def load_config(path: str | None) -> Config:
     """Read the config file. Only the default one may be absent."""
     if path is None:
-        try:
-            os.lstat(DEFAULT_CONFIG)
-        except (FileNotFoundError, NotADirectoryError):
-            return Config()
-        except OSError:
-            pass  # it may be there: reading says why we cannot tell
-        path = DEFAULT_CONFIG
+        return load_optional_config(DEFAULT_CONFIG)
     text = read_text(path, MAX_CONFIG_BYTES)
     if all(line.strip() in ("", "---") or line.lstrip().startswith("#") for line in text.split("\n")):
         return Config()  # as packages install it: not worth importing a parser for
     from volready.agent.needs.config_file import parse_config
 
     return parse_config(text, display_name(path))
+
+
+def load_optional_config(path: str) -> Config:
+    try:
+        os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return Config()
+    except OSError:
+        pass  # it may be there: reading says why we cannot tell
+    return load_config(path)
 
 
 def load_catalog(path: str | None) -> Catalog:
@@ -96,35 +100,38 @@ def gather(args: argparse.Namespace, *, cluster: bool = True, preflight: bool = 
     """
     if [args.config, *args.filename].count("-") > 1:
         raise UsageError("standard input (-) can be read only once")
-    config = load_config(args.config)
+    config: Config = args.relayed_config or _from_config_flag(args.config)
     required = _each("--require", args.require, lambda text: parse_require(text, config.catalog))
-    needs = [
-        *config.needs,
-        *(
-            replace(each, features=(TO_BE_INSTALLED,)) if each.driver and preflight else each
-            for each in required
-        ),
-        *_each("--server", args.server, lambda text: [parse_server(text, config.catalog)]),
-    ]
-    ignore = [
-        *config.ignore,
-        *_each("--ignore", args.ignore, lambda text: parse_ignore(text, config.catalog)),
-    ]
-    notes = list(config.notes)
+    if preflight:
+        required = [replace(need, features=(TO_BE_INSTALLED,)) if need.driver else need for need in required]
+    servers = _each("--server", args.server, lambda text: [parse_server(text, config.catalog)])
+    ignore = _each("--ignore", args.ignore, lambda text: parse_ignore(text, config.catalog))
+    parts = [config, Config((*required, *servers))]
     if args.filename:
-        from volready.agent.common.manifests import read_objects
-        from volready.agent.needs.derive import Inventory
+        from volready.agent.needs.files import needs_from_files
 
-        inventory = Inventory(learnt=False, catalog=config.catalog)
-        read_objects(args.filename, inventory.add)
-        found, more = inventory.derive()
-        needs, notes = needs + found, notes + more
+        parts.append(needs_from_files(args.filename, config.catalog))
     if cluster and args.from_cluster:
         from volready.agent.needs.cluster import needs_from_cluster
 
         with closing(connect(args)) as client:
-            found, more = needs_from_cluster(client, config.catalog)
-        needs, notes = needs + found, notes + more
+            parts.append(needs_from_cluster(client, config.catalog))
     return replace(
-        config, needs=tuple(dict.fromkeys(needs)), ignore=tuple(dict.fromkeys(ignore)), notes=tuple(notes)
+        config,
+        needs=tuple(dict.fromkeys(need for part in parts for need in part.needs)),
+        ignore=tuple(dict.fromkeys((*config.ignore, *ignore))),
+        notes=tuple(note for part in parts for note in part.notes),
+        gaps=tuple(gap for part in parts for gap in part.gaps),
+        is_named=config.is_named or any((args.require, args.server, args.filename, args.from_cluster)),
     )
+
+
+def _from_config_flag(path: str | None) -> Config:
+    config = load_config(path)
+    if path is None or path == os.devnull:  # the way to ask for no file at all
+        return config
+    # A `volready needs > FILE` that failed leaves an empty file. Packages install the default one so.
+    if config == Config() and path != DEFAULT_CONFIG:
+        why, fix = f"{display_name(path)} is empty", "list the node's needs in it, or leave out --config"
+        config = Config(gaps=(SourceGap("config", why, fix, is_empty=True),))
+    return replace(config, is_named=True)

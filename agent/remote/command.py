@@ -4,25 +4,26 @@ from __future__ import annotations
 
 import argparse
 import codecs
-import json
 import os
 import re
 import sys
-from contextlib import closing, nullcontext
+from contextlib import closing
 
 from volready import __version__
 from volready.agent.common.errors import UnavailableError, UsageError, quoted
 from volready.agent.common.files import MIB
 from volready.agent.common.objects import Object, condition_of, mapping_at, text_at
+from volready.agent.common.prompt import ask_at_terminal, require_terminal
+from volready.agent.common.relay import RELAYED_FLAG, RELAYED_STATUS
 from volready.agent.kube.client import Client
 from volready.agent.kube.errors import ApiError
 from volready.agent.kube.options import connect
 from volready.agent.kube.paths import OBJECT_NAME, path_of
 from volready.agent.kube.pod_exec import STDERR, STDOUT, run_in_pod
 from volready.agent.needs.config import Config
-from volready.agent.needs.config_data import config_data
 from volready.agent.needs.options import MAX_CONFIG_BYTES, gather
 from volready.agent.remote.pods import PYTHON, Container, running_agent, short_lived_pod
+from volready.agent.remote.relay import QUESTION, Request
 from volready.checks.host.kubelet import Version
 from volready.checks.text import printable
 
@@ -31,59 +32,7 @@ CHECK_SECONDS = 900.0
 APPLY_SECONDS = 3 * 3600.0
 # These are used here. Every other flag is passed on.
 _LOCAL = {"kubeconfig", "context", "namespace", "image", "config", "filename", "from_cluster", "node_labels"}
-_ASK = "\x05"  # the command waits for a line from the user
-_SWITCH = "\x06"  # stands around what is meant for standard error
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
-
-_ANSWERED = 64  # is added to volready's exit status, so that a crash does not pass for a verdict
-
-# Runs in the pod, so it may use only what every release has. Its input is a line of notes, a line of config
-# and then the user's answers. The end of the input means that the user has gone.
-# A question shares the stream of the script that it is about, so that the two arrive in order.
-_START = f"""
-import dataclasses, io, json, os, queue, signal, sys, threading
-import volready
-from volready.agent.cli import main
-from volready.agent.needs import options
-from volready.checks.host.tree import Tree
-
-asks, *argv = sys.argv[1:]
-if volready.__version__ != {__version__!r}:
-    print("volready: note: the pod has volready", volready.__version__, file=sys.stderr)
-source, lines = open(os.dup(0), "rb"), queue.Queue()
-notes = json.loads(source.readline())
-
-class Input:
-    buffer = io.BytesIO(source.readline())
-    def isatty(self):
-        return asks == "yes"
-    def readline(self):
-        print({_ASK!r}, end="", flush=True)
-        return lines.get().decode()
-
-class Errors(io.TextIOBase):
-    def write(self, text):
-        print({_SWITCH!r} + text + {_SWITCH!r}, end="", flush=True)
-
-def load_config(path, load=options.load_config):
-    config = load(path)
-    return dataclasses.replace(config, notes=(*config.notes, *notes))
-
-def listen():
-    for line in source:
-        lines.put(line)
-    os.kill(os.getpid(), signal.SIGINT)
-
-threading.Thread(target=listen, daemon=True).start()
-sys.stdin, options.load_config = Input(), load_config
-if asks == "yes":
-    sys.stderr = Errors()
-node, default = Tree({HOST_ROOT!r}), options.DEFAULT_CONFIG
-options.DEFAULT_CONFIG = node.locate(default) if node.exists(default) else node.root + default
-status = main(argv)
-sys.stdout.flush()
-os._exit({_ANSWERED} + status)
-"""
 
 
 def run_on_node(command: str, args: argparse.Namespace) -> int:
@@ -92,11 +41,10 @@ def run_on_node(command: str, args: argparse.Namespace) -> int:
     if not OBJECT_NAME.fullmatch(name):
         raise UsageError(f"{quoted(name)} is not a node's name; 'kubectl get nodes' lists them")
     asks = applies and not args.yes
-    if asks and not (sys.stdin and sys.stdin.isatty()):
-        raise UsageError("--apply asks before it changes anything, and there is no terminal: add --yes")
+    if asks:
+        require_terminal()
     config = _local_needs(args)
-    sent = (config.notes, config_data(config)) if config else ((), {})
-    data = "".join(f"{json.dumps(each, ensure_ascii=False)}\n" for each in sent).encode(errors="replace")
+    data = Request(config).encode()
     if len(data) > MAX_CONFIG_BYTES:
         raise UsageError("these needs are too many to send; give --config what 'volready needs' prints")
     seconds = APPLY_SECONDS if applies else CHECK_SECONDS + (getattr(args, "wait", None) or 0)
@@ -106,17 +54,15 @@ def run_on_node(command: str, args: argparse.Namespace) -> int:
         if args.node_labels is not None or (config and any(need.selector for need in config.needs)):
             pairs = {**labels, **(args.node_labels or {})}.items()
             argv.append(f"--node-labels={','.join(map('='.join, pairs))}")
-        if config or args.config:
-            argv.append("--config=-" if config else "--config=/dev/null")
+        if args.config and not config:
+            argv.append("--config=/dev/null")
         # A package manager, a FUSE client or many needs could use up the memory of the agent's pod.
         is_heavy = applies or getattr(args, "deep", False) or len(data) > MIB
         agent = None if is_heavy or args.image else running_agent(client, args.namespace, name)
-        with (
-            nullcontext(agent)
-            if agent
-            else short_lived_pod(client, name, args.namespace, args.image, seconds)
-        ) as container:
-            return _relay(client, container, argv, data, asks, seconds)
+        if agent:
+            return _relay(client, agent, argv, data, asks=asks, seconds=seconds)
+        with short_lived_pod(client, name, args.namespace, args.image, seconds) as container:
+            return _relay(client, container, argv, data, asks=asks, seconds=seconds)
 
 
 def _local_needs(args: argparse.Namespace) -> Config | None:
@@ -154,30 +100,43 @@ def _flags(args: argparse.Namespace) -> list[str]:
             if isinstance(item, Version):
                 item = item.text
             text = f"{item:.3f}s" if isinstance(item, float) else item
-            words.append(action.option_strings[-1] + ("" if item is True else f"={text}"))
+            flag = action.option_strings[-1]
+            words.append(flag if item is True else f"{flag}={text}")
     return words
 
 
 def _relay(
-    client: Client, container: Container, argv: list[str], data: bytes, asks: bool, seconds: float
+    client: Client, container: Container, argv: list[str], data: bytes, *, asks: bool, seconds: float
 ) -> int:
-    argv = [PYTHON, "-I", "-c", _START, "yes" if asks else "no", *argv]
+    argv = [PYTHON, "-I", "-m", "volready.agent", RELAYED_FLAG, *argv]
     decoders = {stream: codecs.getincrementaldecoder("utf-8")("replace") for stream in (STDOUT, STDERR)}
-    is_switched = False
+    question: str | None = None  # as much as has come of it
     with run_in_pod(client, *container, argv, seconds) as running:
         running.write(data)
         for stream, chunk in running:
-            for piece in re.split(f"([{_ASK}{_SWITCH}])", decoders[stream].decode(chunk)):
-                if asks and piece == _ASK:
-                    running.write(sys.stdin.readline().strip().encode(errors="replace") + b"\n")
-                elif asks and piece == _SWITCH:
-                    is_switched = not is_switched
+            text = decoders[stream].decode(chunk)
+            if stream == STDERR or not asks:
+                file = sys.stderr if stream == STDERR else sys.stdout
+                print(_harmless(text), end="", file=file, flush=True)
+                continue
+            for piece in re.split(f"({QUESTION})", text):
+                if question is None and piece != QUESTION:
+                    print(_harmless(piece), end="", flush=True)
+                elif question is None:
+                    question = ""
+                elif piece != QUESTION:
+                    question += piece
                 else:
-                    file = sys.stderr if is_switched or stream == STDERR else sys.stdout
-                    print(
-                        _CONTROL.sub(lambda found: printable(found[0]), piece), end="", file=file, flush=True
-                    )
-    if running.status - _ANSWERED not in range(4):
-        where = f"{container.namespace}/{container.pod}"
-        raise UnavailableError(f"volready gave no verdict in the pod {where} (exit status {running.status})")
-    return running.status - _ANSWERED
+                    running.write(f"{ask_at_terminal(_harmless(question))}\n".encode(errors="replace"))
+                    question = None
+    if running.status - RELAYED_STATUS not in range(4):
+        raise UnavailableError(
+            f"volready gave no verdict in the pod {container.namespace}/{container.pod} "
+            f"(exit status {running.status}). If that is not volready {__version__}, name one with --image."
+        )
+    return running.status - RELAYED_STATUS
+
+
+def _harmless(text: str) -> str:
+    """Text from the node must not steer the user's terminal."""
+    return _CONTROL.sub(lambda found: printable(found[0]), text)

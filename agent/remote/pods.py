@@ -11,13 +11,13 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from volready import __version__
-from volready.agent.common.errors import UnavailableError
+from volready.agent.common.errors import UnavailableError, UsageError
 from volready.agent.common.names import NEEDS_NAMESPACE
 from volready.agent.common.objects import Object, at, list_at, mapping_at, name_of, namespace_of, text_at
 from volready.agent.kube.client import Client
 from volready.agent.kube.errors import ApiError, ignoring_status
 from volready.agent.kube.paths import path_of
-from volready.checks.text import printable, shorten
+from volready.checks.text import listing, printable, shorten
 
 PYTHON = "/opt/volready/libexec/volready"  # in the image
 DEFAULT_IMAGE = f"volready:{__version__}"  # as in the chart
@@ -58,13 +58,21 @@ def _agent_container(pod: Object) -> Object:
     return {}
 
 
-def agent_pods(client: Client, namespace: str | None, node: str | None = None) -> Iterator[Object]:
-    """Those of one node, or of any."""
+def agent_pods(client: Client, namespace: str | None, node: str | None = None) -> list[Object]:
+    """Those of one node, or of any. Their image is run as root, so a look-alike must not be chosen."""
     query = {"labelSelector": _selector("agent"), "fieldSelector": f"spec.nodeName={node}" if node else ""}
     for place in [namespace] if namespace else ["", NEEDS_NAMESPACE]:
         with ignoring_status(403):
-            yield from filter(_agent_container, client.list(path_of("Pod", place), query | {"limit": "20"}))
-            return
+            pods: list[Object] = []
+            namespaces: set[str] = set()
+            for pod in filter(_agent_container, client.list(path_of("Pod", place), query)):
+                if node or not namespaces:  # of a whole cluster's, one is enough as a model
+                    pods.append(pod)
+                namespaces.add(namespace_of(pod))
+            if len(namespaces) > 1:
+                raise UsageError(f"agents run in {listing(sorted(namespaces))}; name yours with -n")
+            return pods
+    return []
 
 
 def running_agent(client: Client, namespace: str | None, node: str) -> Container | None:
@@ -150,7 +158,8 @@ def short_lived_pod(
     client: Client, node: str, namespace: str | None, image: str | None, seconds: float
 ) -> Iterator[Container]:
     """Removed however the block ends. It takes what was not named from an agent's pod, if there is one."""
-    model = next(agent_pods(client, namespace, node), None) or next(agent_pods(client, namespace), {})
+    agents = agent_pods(client, namespace, node) or agent_pods(client, namespace)
+    model = agents[0] if agents else {}
     namespace = namespace or namespace_of(model) or DEFAULT_NAMESPACE
     image = image or text_at(_agent_container(model), "image") or DEFAULT_IMAGE
     pod = _manifest(node, image, list_at(model, "spec", "imagePullSecrets"), int(START_SECONDS + seconds))

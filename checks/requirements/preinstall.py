@@ -17,7 +17,7 @@ def allow_not_installed(host: Host, found: Finding, needs: Sequence[Need], folde
         found.status not in (Status.FAIL, Status.UNKNOWN)
         or found.reason not in (Reason.DriverNotRegistered, Reason.Transient)
         or not all(TO_BE_INSTALLED in need.features for need in needs)
-        or _was_here(host, name, folder or name)
+        or was_here(host, name, folder or name)
     ):
         return found
     message = f"{name} is not installed on this node yet, so only what it needs of the host was checked"
@@ -25,7 +25,7 @@ def allow_not_installed(host: Host, found: Finding, needs: Sequence[Need], folde
     return warned(found.id, name, Reason.DriverNotRegistered, message, fix)
 
 
-def _was_here(host: Host, name: str, folder: str) -> bool:
+def was_here(host: Host, name: str, folder: str) -> bool:
     view, root = host.view, host.kubelet.root_dir
     folders = (
         f"plugins/{folder}",

@@ -1,6 +1,8 @@
 """`volready needs --from-cluster` against a real API server, which fills in defaults and enforces RBAC."""
 
+import re
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -63,8 +65,8 @@ def from_cluster(cluster, identity="admin"):
     return needs(cluster, "--from-cluster", "--kubeconfig", cluster.kubeconfig(identity))
 
 
-def by_name(result):
-    assert result.returncode == 0, result.stderr
+def by_name(result, status=0):
+    assert result.returncode == status, result.stderr
     found = parse_config(result.stdout, "output").needs
     return {server_url(need.family, need.server) if need.server else need.family: need for need in found}
 
@@ -122,8 +124,15 @@ def test_missing_permissions_are_named(cluster):
 
     cluster.kubectl("create", "clusterrole", "volumes", "--verb=list", "--resource=persistentvolumes")
     cluster.kubectl("create", "clusterrolebinding", "volumes", "--clusterrole=volumes", f"--user={reader}")
-    wait_for("the binding to count", lambda: from_cluster(cluster, reader).returncode == 0)
+    wait_for("the binding to count", lambda: from_cluster(cluster, reader).stdout)
     partial = from_cluster(cluster, reader)
-    assert {"glusterfs", "rbd", "nfs://10.77.0.50/home"} < set(by_name(partial))
+    assert {"glusterfs", "rbd", "nfs://10.77.0.50/home"} < set(by_name(partial, status=3))
     assert "not allowed to list daemonsets" in partial.stderr
     assert "not allowed to get every Endpoints" in partial.stderr
+
+
+def test_a_wrong_server_url_is_no_empty_cluster(cluster, tmp_path):
+    text = Path(cluster.kubeconfig()).read_text()
+    (tmp_path / "wrong").write_text(re.sub(r"https://[\w.:]+", r"\g<0>/k8s/clusters/absent", text))
+    done = needs(cluster, "--from-cluster", "--kubeconfig", tmp_path / "wrong")
+    assert (done.returncode, done.stdout) == (3, ""), done.stderr

@@ -20,6 +20,7 @@ from tests.lab.harness.wait import wait_for
 
 pytestmark = pytest.mark.full
 GLUSTER = ("--require=glusterfs", "--kubelet-version=1.25")
+OURS = "volready -I -(c|m volready.agent --relayed)"  # the command lines of what runs in the pods
 HELPER = "/usr/sbin/mount.glusterfs"
 WAITING = ("check", "node/node1", "--require=local:/absent", "--wait=20m")
 # The rights that docs/security.md lists.
@@ -47,7 +48,8 @@ def nothing_is_left(node):
     yield
     assert short_lived(node.cluster) == []
     wait_for(
-        "its processes to end", lambda: not node.run(["pgrep", "-f", "volready -I -c"], check=False).stdout
+        "its processes to end",
+        lambda: not node.run(["pgrep", "-f", OURS], check=False).stdout,
     )
 
 
@@ -196,7 +198,9 @@ def test_a_command_that_does_not_end_is_given_up(node):
 
 
 def test_a_crash_in_the_pod_is_no_verdict(node):
-    done = laptop(node, "check", "node/node1", program=with_constant("command._START = 'import absent'"))
+    done = laptop(
+        node, "check", "node/node1", program=with_constant("command.RELAYED_FLAG = '--no-such-flag'")
+    )
     assert done.returncode == 3 and "gave no verdict" in done.stderr, done.stderr
 
 

@@ -64,7 +64,7 @@ def node(tmp_path):
 
 
 def test_an_idle_node_passes_everything_and_names_itself(node):
-    report = node.check("--require=nfs,iscsi,cephfs,smb,nvme,fc,local,flex,csi:any.driver", "--strict")
+    report = node.check("--require=nfs,iscsi,cephfs,smb,nvme,fc,csi:hostpath.csi.k8s.io", "--strict")
     assert report.status == 0, report.reasons() | report.reasons("warn")
     assert report["iscsi.initiator"]["subject"] == "iqn.2024-01.test:n1"
     assert report["nvme.initiator"]["subject"] == NQN

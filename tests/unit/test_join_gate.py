@@ -4,6 +4,7 @@ import io
 import json
 import os
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -99,15 +100,81 @@ def test_a_server_that_may_be_needed_is_probed(gate, node):
 
 
 @pytest.mark.parametrize(
-    "entries",
-    [[], ["csi"], ["local"], ["flex"], ["csi:no.such.test"], ["own"], [rbd_on("metadata.name=n2")]],
-    ids=str,
+    "entries", [[], ["csi"], ["local"], ["flex"], ["csi:no.such.test"], ["own"]], ids=str
 )
-def test_nothing_checked_is_a_warning_and_fails_on_request(gate, entries):
-    report = gate(*entries, families={"own": {}})
-    assert (report.status, report["base.needs"]["status"]) == (0, "warn")
-    report = gate(*entries, families={"own": {}}, flags=["--fail-if-empty", "--ignore=all", "--wait=1h"])
+@pytest.mark.parametrize("flags", [[], ["--fail-if-empty"]], ids=str)
+def test_nothing_checked_fails(gate, entries, flags):
+    report = gate(*entries, families={"own": {}}, flags=[*flags, "--ignore=all", "--wait=1h"])
     assert (report.status, report["base.needs"]["status"], report.document["ready"]) == (1, "fail", False)
+
+
+def test_needs_that_select_other_nodes_fail_only_on_request(gate):
+    report = gate(rbd_on("metadata.name=n2"))
+    assert (report.status, report["base.needs"]["status"]) == (0, "warn")
+    assert gate(rbd_on("metadata.name=n2"), flags=["--fail-if-empty", "--ignore=base.needs"]).status == 1
+
+
+@pytest.mark.parametrize(
+    "entry", ["csi:driver.longhorn.com", "csi:no.such.test", "csi:csi.trident.netapp.io", "local", "own"]
+)
+def test_what_is_not_understood_is_unknown_beside_needs_that_are_met(gate, node, entry):
+    node.program("/usr/bin/rbd")
+    assert gate("rbd").status == 0
+    assert gate("rbd", entry, families={"own": {}}, flags=["--ignore=all"]).status == 3
+    assert gate("rbd", entry, families={"own": {}}, ignore=["csi.needs,local.needs,own.needs"]).status == 0
+
+
+def manifest(kind, name, **fields):
+    return {"apiVersion": "v1", "kind": kind, "metadata": {"name": name}, **fields}
+
+
+def csi_volume(driver):
+    return manifest("PersistentVolume", "data", spec={"csi": {"driver": driver, "volumeHandle": "a"}})
+
+
+@pytest.mark.parametrize(
+    ("objects", "alone", "beside"),
+    [
+        ([manifest("Service", "web")], 1, 3),
+        ([manifest("PersistentVolume", "data", spec={"nsf": {"server": "a"}})], 1, 3),
+        ([csi_volume("driver.longhorn.com")], 1, 3),
+        ([manifest("StorageClass", "fast", provisioner="ebs.csi.aws.org")], 1, 3),
+        ([csi_volume("vault.example.com")], 1, 0),
+        ([manifest("CSIDriver", "vault.example.com")], 0, 0),
+        ([manifest("CSIDriver", "xbs.csi.aws.com")], 0, 0),
+    ],
+    ids=["none", "type", "misspelt", "misspelt-class", "own", "installed", "installed-and-alike"],
+)
+def test_manifests_that_give_nothing_to_check(node, objects, alone, beside):
+    node.module("rbd").program("/usr/bin/rbd").file("/objects.json", json.dumps(objects))
+    assert node.check("-f", node.path("/objects.json")).status == alone
+    assert node.check("-f", node.path("/objects.json"), "--require=rbd").status == beside
+
+
+def test_an_empty_config_passes_only_as_the_default_one(node, monkeypatch):
+    shipped = Path(__file__).parents[2] / "packaging/systemd/config.yaml"
+    node.module("rbd").program("/usr/bin/rbd").file("/timeout.yaml", "timeout: 1s")
+    assert node.check("--config", shipped).status == 1
+    assert node.check("--config", shipped, "--require=rbd").status == 3
+    assert node.check("--config", node.path("/timeout.yaml"), "--require=rbd").status == 0
+    monkeypatch.setattr(options, "DEFAULT_CONFIG", str(shipped))
+    assert volready("check", "--host-root", node.root, "--fault=node", "--wait=270s")[0] == 0
+    assert node.check("--config", shipped, "--require=rbd").status == 0
+
+
+@pytest.mark.parametrize("name", ["vault.example.com", "xbs.csi.aws.com"])
+def test_a_real_driver_that_is_not_in_the_table_passes(gate, node, name):
+    assert gate({"driver": name, "fromCluster": True}).status == 0
+    assert gate(f"csi:{name}", drivers={name: {}}).status == 0
+    assert gate(f"csi:{name}").status == 1
+    node.file(f"/var/lib/kubelet/plugins_registry/{name}-reg.sock")
+    assert gate(f"csi:{name}", flags=["--fail-if-empty", "--strict"]).status == 0
+
+
+def test_the_agents_config_check_points_out_a_misspelt_driver(node):
+    status, _, err = node.run("--check-config", "--require=nfs,csi:driver.longhorn.com", command="agent")
+    assert (status, "did you mean 'driver.longhorn.io'?" in err) == (3, True)
+    assert node.run("--check-config", "--require=local,csi:driver.longhorn.io", command="agent")[0] == 0
 
 
 def test_base_and_secrets_are_no_storage_need(gate):
@@ -125,7 +192,7 @@ def test_a_misspelt_driver_is_pointed_out_beside_needs_that_are_met(gate, node):
     node.program("/usr/bin/rbd")
     report = gate("rbd", "csi:driver.longhorn.com", flags=["--fail-if-empty"])
     finding = report["csi.needs.driver.longhorn.com"]
-    assert (report.status, finding["status"]) == (0, "warn")
+    assert (report.status, finding["status"]) == (3, "unknown")
     assert "did you mean 'driver.longhorn.io'?" in finding["message"]
 
 
@@ -187,10 +254,11 @@ def test_a_misspelt_driver_is_pointed_out_whatever_its_family(gate):
 
 def test_a_sites_own_driver_is_not_taken_for_a_misspelling(gate, node):
     node.program("/usr/bin/rbd")
-    report = gate("rbd", "csi:vault.csi.example.com", flags=["--strict"])
+    entry = {"driver": "vault.csi.example.com", "neededBy": "PersistentVolume data"}
+    report = gate("rbd", entry, flags=["--strict"])
     assert (report.status, report["csi.needs.vault.csi.example.com"]["status"]) == (0, "warn")
 
 
 def test_a_driver_whose_protocol_is_not_named_is_not_enough(gate):
-    report = gate("csi:csi.trident.netapp.io", flags=["--fail-if-empty"])
+    report = gate("csi:csi.trident.netapp.io")
     assert (report.status, list(report.reasons())) == (1, ["base.needs"])

@@ -1,5 +1,6 @@
 """`check node/NAME` under faults that a real cluster cannot be made to show."""
 
+import io
 import json
 
 import pytest
@@ -80,3 +81,29 @@ def test_a_pod_that_cannot_be_removed_is_named(check, monkeypatch):
 def test_no_pod_is_sent_where_none_can_run(check, server, state, complaint):
     status, _, err = check((200, {"metadata": {"name": "n1"}, "status": state}))
     assert (status, len(server.requests)) == (3, 1) and complaint in err
+
+
+def test_a_look_alike_in_another_namespace_is_not_chosen(check, server):
+    def agent(namespace):
+        spec = {"hostPID": True, "containers": [{"name": "agent", "securityContext": {"privileged": True}}]}
+        return {"metadata": {"name": "a", "namespace": namespace}, "spec": spec}
+
+    status, _, err = check(NODE, (200, {"items": [agent("tenant"), agent("volready")]}))
+    assert (status, len(server.requests)) == (2, 2) and "name yours with -n" in err
+
+
+def test_a_question_is_asked_here_and_shown_after_its_script(server, kubeconfig, capsys, monkeypatch):
+    monkeypatch.setattr("sys.stdin", terminal := io.StringIO("n\n"))
+    monkeypatch.setattr(terminal, "isatty", lambda: True)
+    asking = stream(b"\x01script\n\x05Run th", b"\x01is? \x05rest\n", ended("65"))
+    server.script.extend([NODE, *[NO_PODS] * 3, (201, {}), RUNNING, asking])
+    assert main(["fix", "node/n1", "--apply", f"--kubeconfig={kubeconfig({'token': 't'})}"]) == 1
+    out, err = capsys.readouterr()
+    assert (out, err.endswith("Run this? "), terminal.read()) == ("script\nrest\n", True, "")
+
+
+@pytest.mark.parametrize(("refusal", "status"), [(None, 0), (403, 3), (404, 3)])
+def test_needs_from_a_cluster_that_hides_its_classes(server, kubeconfig, refusal, status):
+    server.script.extend([NO_PODS, (refusal, {}) if refusal else NO_PODS, NO_PODS, NO_PODS])
+    flags = ["--from-cluster", "--config=/dev/null", f"--kubeconfig={kubeconfig({'token': 't'})}"]
+    assert main(["needs", *flags]) == status
