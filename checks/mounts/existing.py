@@ -269,16 +269,12 @@ def _broken(
     if probe and probe.status is Status.FAIL:
         fix = f"bring the server back first: {probe.fix}"
         return Trouble(Status.FAIL, Reason.StaleMount, message, fix, uses, Fault.SERVER)
-    if state == HUNG:
-        fix = (
-            "see dmesg and the server's load first: it may recover, with its unsaved writes; "
-            "else drain and reboot the node"
-        )
-    else:
-        fix = (
-            "stop the pods that use it, so that it is mounted afresh (their emptyDir data goes with them); "
-            f"if they stay Terminating: umount {shlex.quote(mount.point)}"
-        )
+    stop = "stop the pods that use it (their emptyDir data goes with them); if they stay Terminating"
+    point = shlex.quote(mount.point)
+    fix = f"{stop}: umount {point}"
+    if state == HUNG:  # a lazy unmount would drop its unsaved writes
+        wait = "see dmesg and the server's load first: it may recover, with its unsaved writes"
+        fix = f"{wait}; else {stop}, drain and reboot the node, which frees {point}"
     if "ceph" in mount.fs_type:  # only monitors are probed, and ceph-fuse names none
         fix = f"run 'ceph status' first, as a metadata server may be down; if it is healthy, {fix}"
     return Trouble(Status.FAIL, Reason.StaleMount, message, fix, uses)
