@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from volready.checks.host_needs import HostNeeds, Module
+from volready.checks.host_needs import HostNeeds
+from volready.checks.kernel_needs import KernelRule, Module
 
 if TYPE_CHECKING:
     from volready.checks.drivers import Driver
@@ -32,7 +33,7 @@ class Family(NamedTuple):
     name: str  # also the URL scheme of its servers, and the end of its label
     title: str  # as in the condition's name
     needs: HostNeeds = HostNeeds()
-    # families/NAME.py judges it. `needs` then only lists what `fix` may install, load or start.
+    # families/NAME.py judges it. `needs` then only has its kernel rules, and what `fix` may load or start.
     has_own_check: bool = False
     packages: Mapping[str, Package] = {}  # by program or service, or by module as NAME.ko
     other_names: tuple[str, ...] = ()
@@ -55,6 +56,12 @@ def _package(*programs: str, **names: str) -> dict[str, Package]:
 
 def _modules(*names: str) -> tuple[Module, ...]:
     return tuple(map(Module, names))
+
+
+def _option(option: str, *least: str) -> KernelRule:
+    """A mount option, with the first kernel that knows it and then RHEL's backport."""
+    why = f"it refuses the mount option {option}"
+    return KernelRule(option.replace("=", "-"), least, option=option, why=why, fails=True)
 
 
 _BUILT_IN = (
@@ -134,7 +141,11 @@ _BUILT_IN = (
     Family(
         "nfs",
         "NFS",
-        HostNeeds(modules=_modules("nfs", "nfsv3", "nfsv4"), services=("rpc-statd", "rpcbind")),
+        HostNeeds(
+            modules=_modules("nfs", "nfsv3", "nfsv4"),
+            services=("rpc-statd", "rpcbind"),
+            kernels=(_option("nconnect", "5.3", "4.18.0-240"), _option("xprtsec", "6.5", "5.14.0-427")),
+        ),
         has_own_check=True,
         packages=_package(
             "mount.nfs",
@@ -181,7 +192,7 @@ _BUILT_IN = (
     Family(
         "smb",
         "SMB",
-        HostNeeds(modules=_modules("cifs")),
+        HostNeeds(modules=_modules("cifs", "nls_utf8"), kernels=(_option("seal", "4.11"),)),
         has_own_check=True,
         packages=_package("mount.cifs", default="cifs-utils"),
         other_names=("cifs",),

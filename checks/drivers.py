@@ -1,20 +1,30 @@
-"""What CSI drivers need of the host. The data is in drivers.yaml; users add to it in the same form."""
+"""All that is known of a CSI driver. The data is in driver_records/; users add to it in the same form."""
 
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, lru_cache
 from types import MappingProxyType
-from typing import Any, Literal
+from typing import Literal
 
-from volready.checks.host_needs import HostNeeds, check_kernels
-from volready.checks.model import Need
+from volready.checks.host_needs import HostNeeds
+from volready.checks.kernel_needs import check_kernels
+from volready.checks.model import Need, Reason
 
 NO_DRIVERS: Mapping[str, Driver] = MappingProxyType({})
 _ANY_OTHER = "*"  # the entry for drivers that we do not know
+# An error message is put down to the first driver, in this order, whose signs it has.
+_FILES = (
+    *("secrets", "aws", "azure", "google", "hypervisors", "longhorn", "ceph", "protocols", "netapp"),
+    *("fuse", "arrays", "dell", "openebs", "node-disks", "clouds", "unknown"),
+)
+_SELECTOR = r"[\w./-]+=(?:[\w.-]|\{driver\})+(?:,[\w./-]+=[\w.-]+)*"
+_NAMESPACE = r"[a-z0-9][a-z0-9-]{0,62}"
+_PHASES = ("schedule", "provision", "attach", "mount", "resize", "unmount")
 
 
 @dataclass(frozen=True)
@@ -40,6 +50,34 @@ class Pool:
 
 
 @dataclass(frozen=True)
+class Pods:
+    """Where a driver's pods are. Each selector is one way to install it, the usual one first."""
+
+    namespace: str = ""  # the usual one, if not kube-system
+    controller: tuple[str, ...] = ()  # KEY=VALUE[,KEY=VALUE]; {driver} stands for the driver's name
+    node: tuple[str, ...] = ()
+    controller_hidden_by: str = ""  # a managed service that runs the controller outside the cluster
+
+    def __post_init__(self) -> None:
+        # These end up in commands that `explain` prints.
+        if not all(re.fullmatch(_SELECTOR, each, re.ASCII) for each in (*self.controller, *self.node)):
+            raise ValueError("pods are selected by KEY=VALUE, or by several of those with commas")
+        if self.namespace and not re.fullmatch(_NAMESPACE, self.namespace):
+            raise ValueError("a namespace has up to 63 small letters, digits and hyphens")
+
+    def is_controller(self, driver: str, labels: Mapping[str, str]) -> bool:
+        return any(_selects(each, driver, labels) for each in self.controller)
+
+    def is_node_pod(self, driver: str, labels: Mapping[str, str]) -> bool:
+        return any(_selects(each, driver, labels) for each in self.node)
+
+
+def _selects(selector: str, driver: str, labels: Mapping[str, str]) -> bool:
+    pairs = (each.partition("=") for each in selector.replace("{driver}", driver).split(","))
+    return all(labels.get(key) == value for key, _, value in pairs)
+
+
+@dataclass(frozen=True)
 class _Mounting(HostNeeds):
     address: Address = field(default_factory=Address)
     options_from: str = ""  # an attribute that holds mount options
@@ -57,7 +95,7 @@ class Variant(_Mounting):
     family: str = ""
     when: dict[str, tuple[str, ...]] = field(default_factory=dict)  # any attribute matches any pattern
     unless: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    replaces: tuple[str, ...] = ()  # programs, modules and mount options that it does without
+    replaces: tuple[str, ...] = ()  # programs, modules, kernel rules and mount options that it does without
     guess: bool = False  # `when` makes its family likely, not certain
     windows_only: bool = False  # no Linux node mounts such a volume
 
@@ -90,10 +128,45 @@ class Driver(_Mounting):
     refuses: tuple[Literal["readwritemany", "readonlymany"], ...] = ()  # for a new filesystem
     installers: tuple[str, ...] = ()  # names of the workloads that install it; * stands for any text
     described_by: dict[str, str] = field(default_factory=dict)  # its own kinds, and where attributes are
+    options_section: str = ""  # its options may be written NAME:OPTIONS;NAME:OPTIONS, and this NAME counts
+    cloud: str = ""  # whose service stores its volumes
+    pods: Pods = Pods()
+    signs: tuple[str, ...] = ()  # lower-case text that only its errors have
+    hangs: dict[str, str] = field(default_factory=dict)  # by phase: what is usually behind a bare timeout
+    fixes: dict[str, str] = field(default_factory=dict)  # by "Reason" or "Reason phase"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_kernels(*filter(None, [self.xfs_kernel]))
+        if self.xfs_kernel:
+            check_kernels(self.xfs_kernel)
+        if not all(phase in _PHASES for phase in self.hangs):
+            raise ValueError(f"each key of hangs is a phase: {', '.join(_PHASES)}")
+        for key in self.fixes:
+            reason, _, phase = key.partition(" ")
+            if reason not in Reason.__members__ or phase not in ("", *_PHASES):
+                raise ValueError(
+                    "each key of fixes is a reason and perhaps a phase, as in 'AccessDenied mount'"
+                )
+
+    def namespace(self, name: str) -> str:
+        """Where its pods usually are, when it goes by that name. Rook puts the namespace in front."""
+        first, _, rest = name.partition(".")
+        if f"*.{rest}" in self.names and re.fullmatch(_NAMESPACE, first):
+            return first
+        return self.pods.namespace or "kube-system"
+
+    def options_in(self, text: str) -> str:
+        """The mount options in the attribute that `options_from` names."""
+        if not self.options_section:
+            return text
+        options = []
+        for section in text.split(";"):
+            named = re.fullmatch(r"\s*(\w+):(.*)", section)
+            if not named:
+                options.append(section)
+            elif named[1] == self.options_section:
+                options.append(named[2])
+        return ",".join(options)
 
     def protocol(self, attributes: Mapping[str, str]) -> Variant:
         """The variant that sets a volume's family, from its attributes with their keys in lower case."""
@@ -129,11 +202,25 @@ class Driver(_Mounting):
         ]
         parts: list[HostNeeds] = [self, *variants]
         dropped = {name for variant in variants for name in variant.replaces}
-        modules = {module.name: module for part in parts for module in part.modules}
+        # Of two with one name, the variant's counts.
+        modules = {each.name: each for part in parts for each in part.modules}
+        kernels = {each.name: each for part in parts for each in part.kernels}
+        cpu_flags = {each.name: each for part in parts for each in part.cpu_flags}
+        programs = dict.fromkeys(name for part in parts for name in part.programs)
         return HostNeeds(
-            programs=tuple({name: 0 for part in parts for name in part.programs if name not in dropped}),
-            modules=tuple(module for name, module in modules.items() if name not in dropped),
-            services=tuple({name: 0 for part in parts for name in part.services}),
+            programs=tuple(name for name in programs if name not in dropped),
+            modules=tuple(each for name, each in modules.items() if name not in dropped),
+            services=tuple(dict.fromkeys(name for part in parts for name in part.services)),
+            kernels=tuple(each for name, each in kernels.items() if name not in dropped),
+            module_parameters=tuple(
+                each for part in parts for each in part.module_parameters if each.module not in dropped
+            ),
+            cpu_flags=tuple(cpu_flags.values()),
+            host_folders=tuple(each for part in parts for each in part.host_folders),
+            talos_programs=tuple(name for part in parts for name in part.talos_programs),
+            hugepages_optional=any(part.hugepages_optional for part in parts),
+            udev=any(part.udev for part in parts),
+            host_nqn=any(part.host_nqn for part in parts),
             multipathd=next((part.multipathd for part in reversed(parts) if part.multipathd), ""),
             hugepages=max(part.hugepages for part in parts),
             mkfs=any(part.mkfs for part in parts),
@@ -146,39 +233,69 @@ class Driver(_Mounting):
         )
 
 
-def _read_table() -> Any:
-    import yaml
-
-    with open(os.path.join(os.path.dirname(__file__), "drivers.yaml"), "rb") as file:
-        return yaml.load(file, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+@cache
+def _text(file: str) -> str:
+    with open(
+        os.path.join(os.path.dirname(__file__), "driver_records", f"{file}.yaml"), encoding="utf-8"
+    ) as stream:
+        return stream.read()
 
 
 @cache
-def _entries() -> Mapping[str, Driver]:
+def _records(file: str) -> Mapping[str, Driver]:
+    import yaml  # slow to import, as is the schema's library, and most nodes need neither
+
     from volready.checks.schema import build
 
-    data = _read_table()
+    data = yaml.load(_text("shared") + _text(file), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    del data["shared"]
     return {name: build(entry, Driver, (name,)) for name, entry in data.items()}
 
 
 @cache
+def _files_by_name() -> dict[str, str]:
+    """For each record's name and its `names`. A node has few drivers, so only their files get parsed."""
+    files = {}
+    for file in _FILES:
+        for name, others in re.findall(r"\n(?:(\w[\w.-]*):|  names: \[(.*?)\])", _text(file)):
+            for each in (name or others).split(","):
+                files[each.strip(' "')] = file
+    return files
+
+
+@cache
 def known_drivers() -> Mapping[str, Driver]:
-    return {name: each for name, each in _entries().items() if name != _ANY_OTHER}
+    return {name: each for file in _FILES for name, each in _records(file).items() if name != _ANY_OTHER}
+
+
+def known_names() -> list[str]:
+    """What the known drivers are called. This parses no record."""
+    return [name for name in _files_by_name() if "*" not in name]
 
 
 def every_driver(extra: Mapping[str, Driver]) -> Mapping[str, Driver]:
     """The user's own entries, then those of ours that they do not replace."""
-    return {**extra, **known_drivers(), **extra}
+    return {**extra, **{name: each for name, each in known_drivers().items() if name not in extra}}
 
 
 def unknown_driver() -> Driver:
     """What can be inferred of a driver without an entry."""
-    return _entries()[_ANY_OTHER]
+    return _records("unknown")[_ANY_OTHER]
 
 
 def find_driver(name: str, extra: Mapping[str, Driver] = NO_DRIVERS) -> Driver | None:
     """The user's own entry for a driver, else ours."""
-    return _lookup(name, extra) or _lookup(name, known_drivers()) if name else None
+    if not name:
+        return None
+    return _lookup(name, extra) or _ours(name)
+
+
+@lru_cache(maxsize=256)
+def _ours(name: str) -> Driver | None:
+    for pattern, file in _files_by_name().items():
+        if name == pattern or ("*" in pattern and fnmatchcase(name, pattern)):
+            return _lookup(name, _records(file))
+    return None
 
 
 def _lookup(name: str, drivers: Mapping[str, Driver]) -> Driver | None:

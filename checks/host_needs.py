@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import re
 import stat
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Literal
 
 from volready.checks.disk_needs import DiskKind, MultipathUse
+from volready.checks.kernel_needs import CpuFlag, KernelRule, Module, ModuleParameter
+from volready.checks.kernel_needs import check_names as check_names
 
 # Among a need's features: the driver is started only on nodes where its family is ready.
 STARTS_WHEN_READY = "starts-when-ready"
@@ -30,48 +31,18 @@ PATH_TYPES = {
 }
 
 
-def version_of(text: str) -> tuple[int, ...]:
-    return tuple(int(number) for number in re.findall(r"[0-9]{1,9}", text))
-
-
-def check_kernels(*versions: str) -> None:
-    if not all(re.fullmatch(r"[0-9]+\.[0-9]+(\.[0-9]+-[0-9]+)?", each) for each in versions):
-        raise ValueError("a kernel's version is written as 5.19, or as 3.10.0-1062 for a vendor's build")
-
-
-def check_names(what: str, *names: str) -> None:
-    # These end up in commands that `fix` prints, so they can be neither a path nor an option.
-    for name in names:
-        if not re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.+@-]{0,99}", name):
-            raise ValueError(f"{what} is given by its plain name, without a folder, spaces or options")
-
-
 @dataclass(frozen=True)
-class Module:
-    """A kernel module, and what loads it. That decides whether a blacklist entry is in the way."""
+class HostFolder:
+    """A folder that a driver uses, and what the mount that holds it must allow."""
 
-    shorthand: ClassVar[str] = "name"
-
-    name: str
-    # name: `modprobe NAME`, which ignores the blacklist. alias: the kernel asks for it, which does not.
-    # unless-blacklisted: by name, honouring the blacklist. preloaded: nothing loads it.
-    # driver: the driver builds or installs it, and loads it.
-    load: Literal["name", "alias", "unless-blacklisted", "preloaded", "driver"] = "name"
-    alternatives: tuple[str, ...] = ()  # any one of these will do instead
-    only_from: tuple[str, ...] = ()  # from these kernels on, no alternative will do
-    version: int = 0  # the least major version
+    path: str
+    # shared is for Bidirectional propagation; slave, which a shared mount also allows, for HostToContainer.
+    allows: tuple[Literal["exec", "shared", "slave", "writable"], ...] = ()
+    fs_types: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        check_names("a module", self.name, *self.alternatives)
-        check_kernels(*self.only_from)
-
-    def choices(self, release: str) -> tuple[str, ...]:
-        """The modules that will do on a kernel. A vendor's build counts only within its own version."""
-        have = version_of(release)
-        for least in map(version_of, self.only_from):
-            if have >= least and (len(least) == 2 or have[:3] == least[:3]):
-                return (self.name,)
-        return (self.name, *self.alternatives)
+        if not (self.path.startswith("/") and self.path.isprintable()):
+            raise ValueError("a folder is given by its full path, such as /var/lib/example")
 
 
 @dataclass(frozen=True)
@@ -90,6 +61,14 @@ class HostNeeds:
     lists_iscsi_nodes: bool = False  # it lists open-iscsi's node records, which one bad record stops
     disks: tuple[DiskKind, ...] = ()  # its volumes are of one of these kinds
     own_statd: bool = False  # its pod runs rpc.statd for NFS 3's locks
+    kernels: tuple[KernelRule, ...] = ()
+    module_parameters: tuple[ModuleParameter, ...] = ()
+    cpu_flags: tuple[CpuFlag, ...] = ()
+    host_folders: tuple[HostFolder, ...] = ()
+    hugepages_optional: bool = False  # its settings can turn them down or off
+    udev: bool = False  # it finds its disks through the host's udev
+    host_nqn: bool = False  # it reads /etc/nvme/hostnqn, and makes no name of its own
+    talos_programs: tuple[str, ...] = ()  # on Talos it runs these in the container that has them
 
     def __post_init__(self) -> None:
         check_names("a program", *self.programs)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import msgspec
@@ -35,6 +35,7 @@ def key_of(field: str) -> str:
     return first + "".join(word.upper() if word == "dns" else word.title() for word in rest)
 
 
+@lru_cache(maxsize=512)
 def _folded(key: str) -> str:
     return key.strip().lower().replace("_", "").replace("-", "")
 
@@ -73,8 +74,13 @@ def build(data: Any, kind: type[Record], path: Path = ()) -> Record:
         raise SchemaError((*path, *keys), problem) from None
 
 
+@cache
+def _shape(hint: Any) -> tuple[Any, tuple[Any, ...]]:
+    return get_origin(hint), get_args(hint)
+
+
 def _value(data: Any, hint: Any, path: Path) -> Any:
-    origin, arguments = get_origin(hint), get_args(hint)
+    origin, arguments = _shape(hint)
     if origin is tuple:
         items = data if isinstance(data, list) else [data]
         return tuple(
@@ -90,7 +96,9 @@ def _value(data: Any, hint: Any, path: Path) -> Any:
         raise SchemaError(
             path, f"expected one value, not a {'list' if isinstance(data, list) else 'mapping'}"
         )
-    text = "" if data is None else str(data).lower() if isinstance(data, bool) else str(data).strip()
+    text = "" if data is None else str(data).strip()
+    if isinstance(data, bool):
+        text = text.lower()
     if hint is bool:
         if text.lower() not in _TRUTH:
             raise SchemaError(path, "expected true or false")

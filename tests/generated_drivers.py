@@ -1,101 +1,92 @@
-"""Renders docs/drivers.md from checks/drivers.yaml."""
+"""Renders docs/drivers.md from checks/driver_records/."""
 
 from pathlib import Path
 
 from volready.checks.drivers import known_drivers, unknown_driver
 
 PAGE = Path(__file__).parents[1] / "docs/drivers.md"
-RUN = {}  # the listed drivers that a test runs, each with how
 INTRODUCTION = """\
 # CSI drivers
 
-<!-- Generated from checks/drivers.yaml by `make docs`. -->
+<!-- Generated from checks/driver_records/ by `make docs`. -->
 
-volready knows {count} drivers. What each needs was read from the source named here, in releases of
-various ages. {run}
-The tests run Ember-CSI 0.9.1, which is not listed, and a plugin of their own.
-Every driver must also [serve the kubelet](checks.md#csi).
-
-A row without a name is a variant: a protocol, or what some volumes need as well. It is chosen from a volume's
-attributes or its class, or by naming its family or [feature](configuration.md#the-config-file). You can
-[check a node before the install](configuration.md#before-you-install-a-driver), and
+Check a node for a driver with `volready check --require csi:driver.longhorn.io`. You can do so
+[before the install](configuration.md#before-you-install-a-driver), and
 [add your own driver](configuration.md#your-own-driver).
 
-| Driver | Family | The host must have | Server probed | Run | Source, and limits |
-|---|---|---|---|---|---|
+Every driver must [serve the kubelet](checks.md#csi). The table has what else these {count} need of the
+host, as read from their source and documentation; no test runs them. A name in italics is a protocol or a
+feature, chosen by the volume or [by you](configuration.md#the-config-file). † means that its servers are
+probed. The report says what was not checked.
+
+| Driver | The host must have |
+|---|---|
 """
 OTHERS = """
 ## Any other driver
 
-Its registration and its DaemonSet's `hostPath`s are checked, and the report says that the rest was not.
-If its attributes or `hostPath`s suggest a protocol or a server, these are checked too, as warnings:
-
-| Family | Suggested by | The host should have | Server probed |
-|---|---|---|---|
+Its registration and its DaemonSet's `hostPath`s are checked. If its attributes or paths suggest
+{families}, that protocol's usual needs and its server are checked too, as warnings.
 """
-LOADED = {"preloaded": ", already loaded", "driver": ", which it can bring itself"}
-POOLS = {"lvm": "the volume group", "zfs": "the ZFS pool", "lvmd": "the volume group or thin pool"}
-
-
-def code(names):
-    return ", ".join(f"`{name}`" for name in names)
+LOADED = {"preloaded": " loaded", "pod-without-modules": " loaded", "built": " or kernel headers"}
+MULTIPATHD = {
+    "required": "multipathd",
+    "if-running": "unblacklisted disks",
+    "several-paths": "multipathd if multi-portal",
+    "several-paths-only": "multipathd only if multi-portal",
+    "hazard": "no multipath",
+}
+POOLS = {"lvm": "volume group", "zfs": "ZFS pool", "lvmd": "volume group"}
 
 
 def module_text(module):
-    text = f"module {module.name}" + (f" {module.version}" if module.version else "")
-    text += "".join(f" or {each}" for each in module.alternatives)
-    return text + (
-        f" (only below Linux {module.only_from[0]})" if module.only_from else LOADED.get(module.load, "")
-    )
+    return " or ".join([module.name, *module.alternatives]) + LOADED.get(module.load, "")
+
+
+def kernel_text(rule):
+    if not rule.least:
+        return "no known-bad kernel"
+    return f"Linux {rule.least[0]}" + (f" for {rule.option}" if rule.option else "")
 
 
 def host_needs(part):
-    pool, xfs_kernel = getattr(part, "pool", None), getattr(part, "xfs_kernel", "")
-    found = [
-        *part.programs,
-        *map(module_text, part.modules),
-        *(f"service {name}" for name in part.services),
-        {"required": "multipathd", "hazard": "no multipathd on its devices"}.get(part.multipathd),
-        part.hugepages and f"{part.hugepages} MiB of huge pages",
-        part.mkfs and "blkid and mkfs",
-        part.fuse_device and "/dev/fuse",
-        part.disk_links and "links in /dev/disk/by-id",
-        (options := (*part.mount_options, *part.added_options)) and f"support for `{','.join(options)}`",
-        pool and pool.name and POOLS[pool.kind],
-        xfs_kernel and f"Linux {xfs_kernel} for XFS",
-        (replaced := getattr(part, "replaces", ())) and f"not {', '.join(replaced)}",
-        getattr(part, "windows_only", False) and "Nothing: only Windows nodes mount these",
+    found = [*part.programs, *part.services, *map(module_text, part.modules), *map(kernel_text, part.kernels)]
+    found += [f"{each.module}.{each.name}={each.value}" for each in part.module_parameters]
+    found += [each.name for each in part.cpu_flags]
+    found += [
+        f"`{each.path}` {'+'.join(each.allows) or '/'.join(each.fs_types)}" for each in part.host_folders
     ]
-    return "; ".join(filter(None, found))
+    switches = {
+        MULTIPATHD.get(part.multipathd): True,
+        "huge pages": part.hugepages,
+        "mkfs": part.mkfs,
+        "`/dev/fuse`": part.fuse_device,
+        "udev": part.udev or part.disk_links,
+        "host NQN": part.host_nqn,
+    }
+    found += [text for text, is_on in switches.items() if text and is_on]
+    return list(dict.fromkeys(found))
 
 
-def server(address):
-    monitors = address.ceph_cluster and f"The monitors of `{address.ceph_cluster}`"
-    return monitors or code(filter(None, (*address.hosts, address.template)))
-
-
-def row(*cells):
-    return f"| {' | '.join(cells)} |\n"
-
-
-def rows(name, driver):
-    repository, *files = driver.source.split()
-    source = f"[{repository}](https://github.com/{repository}): {code(files)}. {driver.note}".strip()
-    needs = host_needs(driver) or ("" if driver.variants else "Nothing more")
-    yield row(
-        code([name, *driver.names]), driver.family, needs, server(driver.address), RUN.get(name, "No"), source
-    )
+def row(name, driver):
+    own = host_needs(driver)
+    if driver.pool.name:
+        own.append(POOLS[driver.pool.kind])
+    if driver.xfs_kernel:
+        own.append(f"Linux {driver.xfs_kernel} for XFS")
+    parts = [", ".join(own)] if own else []
     for title, variant in driver.variants.items():
-        family = variant.family + (", as a guess" if variant.guess else "") or f"feature `{title}`"
-        yield row("", family, host_needs(variant), server(variant.address), "", "")
+        if needs := host_needs(variant):
+            parts.append(f"*{title}*: {', '.join(needs)}")
+    addresses = [each.address for each in (driver, *driver.variants.values())]
+    mark = "†" if any(each.hosts or each.template or each.ceph_cluster for each in addresses) else ""
+    link = f"[{name}](https://github.com/{driver.source.split()[0]})"
+    return f"| {link}{mark} | {'. '.join(parts) or 'Nothing more'} |\n"
 
 
 def render():
     drivers = known_drivers()
-    run = "The column Run says which of them a test runs." if RUN else "No test runs any of them."
-    others = (
-        row(each.family, code(each.when), host_needs(each), server(each.address))
-        for each in unknown_driver().variants.values()
-    )
-    table = (line for name in sorted(drivers) for line in rows(name, drivers[name]))
-    return "".join([INTRODUCTION.format(count=len(drivers), run=run), *table, OTHERS, *others])
+    *families, last = (each.family for each in unknown_driver().variants.values())
+    table = "".join(row(name, drivers[name]) for name in sorted(drivers))
+    others = OTHERS.format(families=f"{', '.join(families)} or {last}")
+    return INTRODUCTION.format(count=len(drivers)) + table + others

@@ -1,11 +1,13 @@
-"""What dialects.yaml knows of each driver: how to tell its errors, where its log is, and its own fixes."""
+"""Whose error a message is, and that driver's or cloud's own advice."""
 
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cache
 
+from volready.checks.drivers import NO_DRIVERS, Driver, Pods, find_driver, known_drivers
 from volready.checks.errors.model import Phase
 from volready.checks.errors.tables import load_table
 from volready.checks.model import Reason
@@ -15,62 +17,96 @@ _DRIVER_NAME = (
     r"kubernetes\.io/csi/([\w-]{1,63}(?:\.[\w-]{1,63}){1,8})[/^]|/plugins/([\w.-]{1,63})/csi\.sock"
     r"|(?<![\w.-])((?:[a-z0-9-]{1,63}\.){0,3}csi(?:\.(?!sock|v\d|fault|go\b)[a-z0-9-]{2,63}){2,4})(?![a-z/.])"
 )
-_CLOUDS = {".aws.com": "aws", ".azure.com": "azure", ".gke.io": "google", ".openstack.org": "openstack"}
+_ANY = "any"
 
 
 @dataclass(frozen=True)
-class Dialect:
+class _Cloud:
     signs: tuple[str, ...] = ()
-    cloud: str = ""
-    namespace: str = "kube-system"
-    controller: str = ""  # the label of its pods
-    node: str = ""
-    hangs: dict[str, str] = field(default_factory=dict)  # by phase: what is usually behind a bare timeout
-    fixes: dict[str, str] = field(default_factory=dict)  # by "Reason" or "Reason phase"
+    ending: str = ""
+    fixes: dict[str, str] = field(default_factory=dict)
 
 
 @cache
-def dialects() -> dict[str, Dialect]:
-    return {name: build(entry, Dialect) for name, entry in load_table("dialects").items()}
+def _clouds() -> dict[str, _Cloud]:
+    return {name: build(entry, _Cloud) for name, entry in load_table("dialects").items()}
 
 
-def dialect_of(driver: str) -> Dialect:
-    """Rook and OpenShift put a namespace in front of a driver's name."""
-    names = (driver, driver.partition(".")[2])
-    cloud = next((cloud for ending, cloud in _CLOUDS.items() if driver.endswith(ending)), "")
-    return next((dialects()[name] for name in names if name in dialects()), Dialect(cloud=cloud))
+def dialect_of(driver: str, extra: Mapping[str, Driver] = NO_DRIVERS) -> Driver:
+    """The record to take advice from: ours, with what the user's own says on top. It may be empty."""
+    # OpenShift puts a namespace in front of a driver's name.
+    ours = find_driver(driver) or find_driver(driver.partition(".")[2]) or Driver(cloud=_cloud_of(driver))
+    users = find_driver(driver, extra) or ours
+    if users is ours:
+        return ours
+    return replace(
+        users,
+        cloud=users.cloud or ours.cloud,
+        pods=ours.pods if users.pods == Pods() else users.pods,
+        hangs=ours.hangs | users.hangs,
+        fixes=ours.fixes | users.fixes,
+    )
+
+
+def _cloud_of(name: str) -> str:
+    """For a cloud's own name, or a driver without a record."""
+    for cloud, entry in _clouds().items():
+        if entry.ending and (name == cloud or name.endswith(entry.ending)):
+            return cloud
+    return ""
+
+
+@cache
+def _signs() -> list[tuple[str, str]]:
+    owners: dict[str, Driver | _Cloud] = {**known_drivers(), **_clouds()}
+    return [(sign, name) for name, owner in owners.items() for sign in owner.signs]
 
 
 def driver_in(lowered: str) -> str:
-    """The driver that a message names, or else the one whose words it has."""
+    """The driver that a message names, or else the driver or cloud whose words it has."""
     if "csi" in lowered:
         for found in re.finditer(_DRIVER_NAME, lowered):
-            if not (name := found[found.lastindex or 0]).startswith(("x.", "xx", "csi.storage.k8s")):
+            name = found[1] or found[2] or found[3]
+            if not name.startswith(("x.", "xx", "csi.storage.k8s")):
                 return name
-    return next((name for name, each in dialects().items() if any(s in lowered for s in each.signs)), "")
+    return next((name for sign, name in _signs() if sign in lowered), "")
 
 
 def is_driver(name: str) -> bool:
-    """The table also has an entry for each cloud, for errors that any of its drivers may pass on."""
-    return "." in name or name not in dialects()
+    """`driver_in` names a cloud for the errors that any of its drivers may pass on."""
+    return name not in _clouds()
 
 
-def own_fix(driver: str, reason: Reason, phase: Phase) -> str:
-    dialect = dialect_of(driver)
-    fixes = dialects()["any"].fixes, dialect_of(dialect.cloud).fixes, dialect.fixes
-    keys = f"{reason.name} {phase}", reason.name
-    return next((each[key] for each in reversed(fixes) for key in keys if key in each), "")
+def own_fix(driver: str, reason: Reason, phase: Phase, extra: Mapping[str, Driver] = NO_DRIVERS) -> str:
+    record = dialect_of(driver, extra)
+    for fixes in (record.fixes, _clouds().get(record.cloud, _Cloud()).fixes, _clouds()[_ANY].fixes):
+        if fix := fixes.get(f"{reason.name} {phase}") or fixes.get(reason.name):
+            return fix
+    return ""
 
 
-def log_advice(driver: str, phase: Phase) -> str:
+def log_advice(driver: str, phase: Phase, extra: Mapping[str, Driver] = NO_DRIVERS) -> str:
     """A template that says whose log has the error behind a vague one, with the command."""
-    dialect, on_node = dialect_of(driver), phase in ("mount", "unmount", "")
+    record = dialect_of(driver, extra)
     whose = "{driver}" if driver and is_driver(driver) else "the CSI driver"
-    pod = "node pod of " + whose + " on {node}" if on_node else f"controller pod of {whose}"
-    if label := dialect.node if on_node else dialect.controller:
-        command = f"kubectl logs -n {dialect.namespace} -l {label} --all-containers --prefix --tail=500"
-        return f"Read the log of the {pod}: '{command}'."
-    find = 'kubectl get pods -A -o wide | grep -E "csi|provisioner"'
-    return (
-        f"Find the {pod} with '{find}', and read its log: 'kubectl logs -n NAMESPACE POD --all-containers'."
-    )
+    namespace = record.namespace(driver)
+    if phase in ("mount", "unmount", ""):
+        return _read_log(f"node pod of {whose} on {{node}}", namespace, record.pods.node)
+    advice = _read_log(f"controller pod of {whose}", namespace, record.pods.controller)
+    if service := record.pods.controller_hidden_by:
+        hidden = (
+            f"{service} hides the controller of {whose}: there, read the events and the cloud's audit log."
+        )
+        return f"{hidden} On another cluster: {advice}"
+    return advice
+
+
+def _read_log(pod: str, namespace: str, selectors: tuple[str, ...]) -> str:
+    if not selectors:
+        find = 'kubectl get pods -A -o wide | grep -E "csi|provisioner"'
+        read = "kubectl logs -n NAMESPACE POD --all-containers"
+        return f"Find the {pod} with '{find}', and read its log: '{read}'."
+    usual, *others = selectors
+    command = f"kubectl logs -n {namespace} -l {usual} --all-containers --prefix --tail=500"
+    otherwise = f" Other installs label it {' or '.join(others)}." if others else ""
+    return f"Read the log of the {pod}: '{command}'.{otherwise}"

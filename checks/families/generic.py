@@ -4,20 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from volready.checks.families import iscsi
-from volready.checks.host.modprobe import ModuleIndex
-from volready.checks.host.modules import Loading, State
+from volready.checks.families import iscsi, nvme
 from volready.checks.host.node import Host
-from volready.checks.host_needs import HostNeeds, Module, version_of
+from volready.checks.host_needs import HostNeeds
 from volready.checks.model import Finding, Need, Reason
-from volready.checks.requirements import failed, multipath, passed, warned
-from volready.checks.requirements.block import formatting
+from volready.checks.requirements import kernel, multipath, passed
+from volready.checks.requirements.block import formatting, udev
 from volready.checks.requirements.disks import disk_links
-from volready.checks.requirements.modules import fuse, module, state_of
+from volready.checks.requirements.driver_modules import listed_module
+from volready.checks.requirements.folders import host_folder
+from volready.checks.requirements.modules import fuse
 from volready.checks.requirements.programs import mount_helper
-from volready.checks.requirements.services import on_host, service
-
-HUGEPAGES = "/sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages"
+from volready.checks.requirements.services import in_talos_service, on_host, service
 
 
 def check(host: Host, needs: Sequence[Need]) -> Iterator[Finding]:
@@ -28,15 +26,19 @@ def check(host: Host, needs: Sequence[Need]) -> Iterator[Finding]:
 
 
 def check_host_needs(host: Host, wanted: HostNeeds, needs: Sequence[Need]) -> Iterator[Finding]:
-    programs = {name: _program(host, name, needs[0].driver) for name in wanted.programs}
+    programs = {name: _program(host, name, wanted) for name in wanted.programs}
     yield from programs.values()
-    for each in wanted.modules:
-        yield from _brought_module(host, each) if each.load == "driver" else _module(host, each)
-        yield from _module_version(host, each)
+    yield from _kernel(host, wanted, needs)
+    for folder in wanted.host_folders:
+        yield from host_folder(host, folder)
     if wanted.fuse_device:
         yield from fuse(host.without_container())
     if wanted.disk_links:
         yield from disk_links(host, wanted.disk_links)
+    if wanted.udev:
+        yield from udev(host)
+    if wanted.host_nqn:
+        yield from nvme.nqn_file(host)
     for name in wanted.services:
         if name != iscsi.DAEMON:
             yield service(host, name)
@@ -44,68 +46,28 @@ def check_host_needs(host: Host, wanted: HostNeeds, needs: Sequence[Need]) -> It
             yield from iscsi.initiator(host.without_container())
     if wanted.multipathd:
         yield from multipath.check(host, wanted, needs)
-    if wanted.hugepages and not host.is_image:
-        yield _hugepages(host, wanted.hugepages)
     if wanted.mkfs:
         yield from formatting(host, needs, on_host)
 
 
-def _program(host: Host, name: str, driver: str) -> Finding:
-    # On Talos alone, Longhorn mounts in the kubelet's container.
-    by_kubelet = (driver, name) == ("driver.longhorn.io", "mount.nfs") and "talos" in host.kernel.release
-    return mount_helper(host, "nfs") if by_kubelet else on_host(host, name)
+def _kernel(host: Host, wanted: HostNeeds, needs: Sequence[Need]) -> Iterator[Finding]:
+    for module in wanted.modules:
+        yield from listed_module(host, module)
+    for parameter in wanted.module_parameters:
+        yield kernel.module_parameter(host, parameter)
+    # A family's rules are about its protocol, so they hold whoever runs the mount.
+    of_family = host.catalog.families[needs[0].family].needs.kernels
+    yield from kernel.kernel_versions(host, dict.fromkeys((*wanted.kernels, *of_family)), needs)
+    for flag in wanted.cpu_flags:
+        yield from kernel.cpu_flag(host, flag)
+    if wanted.hugepages and not host.is_image:
+        yield kernel.hugepages(host, wanted.hugepages, optional=wanted.hugepages_optional)
 
 
-def _module(host: Host, wanted: Module) -> Iterator[Finding]:
-    loading = Loading(wanted.load)
-    states = {
-        name: state_of(host, name, loading, filesystem=name, on_host=True)
-        for name in wanted.choices(host.kernel.release)
-    }
-    name = next((name for name in states if states[name].usable), wanted.name)
-    yield from module(host, name, loading, filesystem=name, on_host=True)
-
-
-def _brought_module(host: Host, wanted: Module) -> Iterator[Finding]:
-    name, id = wanted.name, f"module.{wanted.name}"
-    state = state_of(host, name, Loading.BY_NAME, filesystem=name, on_host=True).state
-    if state is State.LOADABLE and wanted.version:
-        # The kernel's own DRBD is 8.4, so only a module from elsewhere can be new enough.
-        file = ModuleIndex(host.node, host.kernel.release).files(name)[0]
-        state = State.ABSENT if f"/{host.kernel.release}/kernel/" in file else state
-    if state in (State.LOADED, State.BUILT_IN, State.LOADABLE):
-        yield passed(id, name, f"kernel module {name} {state.value}")
-    elif host.node.read_text("/proc/sys/kernel/modules_disabled").strip() == "1":
-        message = (
-            f"kernel module {name} is not loaded, and kernel.modules_disabled stops the driver loading it"
-        )
-        yield failed(
-            id, name, Reason.ModuleNotLoadable, message, f"install {name}, and load it early at boot"
-        )
-    else:
-        title = f"{name} {wanted.version}" if wanted.version else name
-        message = f"kernel module {title} is not loaded; whether the driver can bring it was not checked"
-        fix = f"install {title}, or let the driver do so; to build it, that needs the kernel's headers"
-        yield warned(id, name, Reason.ModuleMissing, message, fix)
-
-
-def _module_version(host: Host, wanted: Module) -> Iterator[Finding]:
-    name, id = wanted.name, f"version.{wanted.name}"
-    places = (f"/sys/module/{name}/version", f"/proc/{name}") if wanted.version else ()
-    if have := next(filter(None, (version_of(host.node.read_text(path))[:3] for path in places)), None):
-        message = f"the loaded {name} is version {'.'.join(map(str, have))}"
-        if have[0] >= wanted.version:
-            yield passed(id, name, message)
-        else:
-            fix = f"install {name} {wanted.version}; once nothing uses the old one, run 'rmmod {name}'"
-            yield failed(id, name, Reason.ClientTooOld, f"{message}; the driver needs {wanted.version}", fix)
-
-
-def _hugepages(host: Host, mebibytes: int) -> Finding:
-    count = host.node.read_text(HUGEPAGES).strip()
-    have, pages = 2 * int(count) if count.isdigit() else 0, (mebibytes + 1) // 2
-    if have >= mebibytes:
-        return passed("hugepages", "hugepages", f"{have} MiB are in 2 MiB huge pages")
-    message = f"the driver needs {mebibytes} MiB in 2 MiB huge pages, and the node has {have}"
-    fix = f"set vm.nr_hugepages={pages} in /etc/sysctl.d, run 'sysctl --system', and restart the kubelet"
-    return failed("hugepages", "hugepages", Reason.KernelFeatureMissing, message, fix)
+def _program(host: Host, name: str, wanted: HostNeeds) -> Finding:
+    if name in wanted.talos_programs and host.kernel.is_talos:
+        if name.startswith("mount."):  # Talos has mount helpers only in the kubelet's image
+            return mount_helper(host, name.removeprefix("mount."))
+        if path := in_talos_service(host, name):
+            return passed(f"binary.{name}", name, f"{name} is at {path}, where the driver can run it")
+    return on_host(host, name)

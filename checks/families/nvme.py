@@ -44,10 +44,18 @@ def check_for_drivers(host: Host, needs: Sequence[Need]) -> Iterator[Finding]:
         yield _identity(host)
 
 
+def nqn_file(host: Host) -> Iterator[Finding]:
+    """For a driver that makes no NQN of its own. `check_for_drivers` judges a file that is there."""
+    if not (host.is_image or host.node.exists(NQN_FILE)):
+        message = f"{NQN_FILE} does not exist, so the driver has no name to register this node by"
+        fix = f"mkdir -p /etc/nvme && nvme gen-hostnqn >> {NQN_FILE}, then restart the driver's pod"
+        yield failed("initiator", NQN_FILE, Reason.InitiatorIdentity, message, fix)
+
+
 def _identity(host: Host) -> Finding:
     """A pass has the NQN as its subject. libnvme reads a file's first line, and 36 characters of the ID."""
-    id, new = "initiator", f"nvme gen-hostnqn > {NQN_FILE} && uuidgen > {ID_FILE}, and allow it on the target"
-    fix = f"if a target admits this node by an NQN, put that one back; else: {new}"
+    id, new = "initiator", host.catalog.families["nvme"].new_initiator
+    fix = f"if a target admits this node by an NQN, put that one back; else allow a new one there: {new}"
     nqn, host_id = (host.node.read_text(path).partition("\n")[0] for path in (NQN_FILE, ID_FILE))
     if host_id and not _UUID.match(host_id):
         return failed(
@@ -71,7 +79,9 @@ def _identity(host: Host) -> Finding:
 
 
 def _clash(host: Host, nqn: str, host_id: str) -> str:
-    for name in host.node.names("/sys/class/nvme") if host.kernel.version >= ONE_ID_PER_NQN else ():
+    if host.kernel.version < ONE_ID_PER_NQN:
+        return ""
+    for name in host.node.names("/sys/class/nvme"):
         used = [
             host.node.read_text(f"/sys/class/nvme/{name}/{each}").strip() for each in ("hostnqn", "hostid")
         ]

@@ -13,6 +13,7 @@ from dataclasses import replace
 
 from volready.checks.host.modules import Loading, State
 from volready.checks.host.node import Host
+from volready.checks.kernel_needs import may_have_backport
 from volready.checks.model import Finding, Need, Reason, Status
 from volready.checks.requirements import asked_for, failed, passed, warned
 from volready.checks.requirements.block import block_filesystems
@@ -56,14 +57,16 @@ check_for_drivers = image_features
 def _feature(host: Host, name: str) -> Finding:
     id, (bit, since), release = f"feature.{name}", FEATURES[name], host.kernel.release
     mask = re.fullmatch(r"0x([0-9a-f]+)\s*", host.node.read_text("/sys/bus/rbd/supported_features"))
-    if int(mask[1], 16) & bit if mask else since and host.kernel.version >= since:
+    is_new_enough = since is not None and host.kernel.version >= since
+    is_supported = bool(int(mask[1], 16) & bit) if mask else is_new_enough
+    if is_supported:
         return passed(id, name, f"kernel {release} maps images with {name}")
     message = f"kernel {release} cannot map an image with the feature {name}"
     fix = (
         f"map with rbd-nbd; or, if nothing relies on {name} (mirroring may), take it out of imageFeatures, "
         "snapshot the images and run 'rbd feature disable' on them"
     )
-    if since and not mask and re.search(r"\.el\d|-default$", release):  # RHEL and SLES backport
+    if since and not mask and may_have_backport(release):
         message += ", judging by its version; load the rbd module for a sure answer"
         return warned(id, name, Reason.KernelFeatureMissing, message, fix)
     return failed(id, name, Reason.KernelFeatureMissing, message, fix)

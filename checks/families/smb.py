@@ -15,6 +15,7 @@ from volready.checks.host.node import Host
 from volready.checks.model import Finding, Need, Reason, Status
 from volready.checks.mount_options import mount_options
 from volready.checks.requirements import by_address, failed, passed
+from volready.checks.requirements.kernel import kernel_versions
 from volready.checks.requirements.modules import module
 from volready.checks.requirements.programs import mount_helper
 
@@ -30,10 +31,14 @@ def check(host: Host, needs: Sequence[Need]) -> Iterator[Finding]:
         helper = replace(helper, status=Status.WARN, message=message)
     yield helper
     yield from module(host, "cifs", Loading.BY_ALIAS, filesystem="cifs")
+    yield from kernel_versions(host, host.catalog.families["smb"].needs.kernels, needs)
     yield from check_for_drivers(host, needs)
 
 
 def check_for_drivers(host: Host, needs: Sequence[Need]) -> Iterator[Finding]:
+    # Cloud kernels often leave it to a package of extra modules, and the mount then ends in error 79.
+    if any(mount_options(need.options).get("iocharset") == "utf8" for need in needs):
+        yield from module(host, "nls_utf8", Loading.BY_KERNEL)
     if host.is_image:
         return
     with_ntlm = [need for need in needs if not mount_options(need.options).get("sec", "").startswith("krb5")]

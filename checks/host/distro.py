@@ -38,7 +38,7 @@ PACKAGERS = (
     Packager("Alpine", ("alpine",), "apk", "add", "fix", "linux-lts"),
     Packager("Arch", ("arch",), "pacman", "-S", "-S", "linux"),
 )
-
+_HEADERS = {"debian": "linux-headers-{}", "rhel": "kernel-devel-{}"}
 
 IMAGE_BASED = ("bottlerocket", "coreos", "cos", "flatcar", "nixos", "rhcos", "talos")
 IMAGE_BASED_PREFIXES = ("opensuse-microos", "sle-micro", "sl-micro")
@@ -101,6 +101,14 @@ class Distro(NamedTuple):
             series = ".".join(release.split(".")[:2])
             return f"kernel{'' if series == '6.1' else series}-modules-extra-{release}"
         return own or (f"linux-modules-extra-{release}" if self.id == "ubuntu" else "")
+
+    def install_headers(self, release: str) -> str:
+        if self.immutable:
+            return f"{self.name} is built as an image: use a module that was built for kernel {release}"
+        package = _HEADERS.get(self.packager.ids[0], "") if self.packager else ""
+        if not (self.packager and package):
+            return f"install the headers of kernel {release}"
+        return f"{self.packager.program} {self.packager.install} {shlex.quote(package.format(release))}"
 
     def load_module(self, module: str) -> str:
         """How to have it loaded now, and at every boot."""

@@ -90,7 +90,7 @@ class ModprobeConfig:
         for _, path in sorted(files.items()):
             for line in tree.read_text(path).replace("\\\n", "").splitlines():
                 keyword, module, rest = [*line.split(None, 2), "", "", ""][:3]
-                if keyword in ("alias", "blacklist", "install", "softdep"):
+                if keyword in ("alias", "blacklist", "install", "options", "softdep"):
                     rules.append((keyword, canonical(module), rest.strip(), path))
         for option in self._command_line:
             if option.startswith("modprobe.blacklist="):
@@ -105,6 +105,21 @@ class ModprobeConfig:
     def blacklisted_in(self, name: str) -> str:
         places = (rule[3] for rule in self._rules if rule[:2] == ("blacklist", name))
         return next(places, "")
+
+    def parameter(self, module: str, name: str) -> str | None:
+        """The value that a module would be loaded with. The last wins, and the command line comes last."""
+        settings = [
+            word for rule in self._rules if rule[:2] == ("options", module) for word in rule[2].split()
+        ]
+        for option in self._command_line:
+            owner, _, setting = option.partition(".")
+            if canonical(owner) == module:
+                settings.append(setting)
+        for setting in reversed(settings):
+            key, has_value, value = setting.partition("=")
+            if canonical(key) == canonical(name):
+                return value.strip('"') if has_value else "Y"
+        return None
 
     def dead_alias(self, request: str) -> tuple[str, str] | None:
         """The line that turns a request into no module, such as `alias fs-nfs off`, and where it stands."""

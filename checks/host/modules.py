@@ -58,7 +58,8 @@ class Kernel:
 
     @cached_property
     def newest_release(self) -> str:
-        return "".join(modprobe.installed_releases(self._node)[-1:])
+        releases = modprobe.installed_releases(self._node)
+        return releases[-1] if releases else ""
 
     @property
     def release(self) -> str:
@@ -68,6 +69,43 @@ class Kernel:
     @property
     def version(self) -> tuple[int, ...]:
         return tuple(int(number) for number in re.findall(r"[0-9]+", self.release)[:2])
+
+    @property
+    def is_talos(self) -> bool:
+        return "talos" in self.release
+
+    @property
+    def has_headers(self) -> bool:
+        folder = self._loader(self._node)[0].folder
+        return bool(folder) and self._node.exists(f"{folder}/build/Makefile")
+
+    @property
+    def loading_is_disabled(self) -> bool:
+        return self._node.read_text("/proc/sys/kernel/modules_disabled").strip() == "1"
+
+    @property
+    def demands_signatures(self) -> bool:
+        lockdown = self._node.read_text("/sys/kernel/security/lockdown")
+        enforced = self._node.read_text("/sys/module/module/parameters/sig_enforce").strip() == "Y"
+        return enforced or bool(lockdown and "[none]" not in lockdown)
+
+    def files_to_load(self, name: str) -> list[str]:
+        """The files of a module and of those that it depends on, without what is loaded."""
+        files = self._loader(self._node)[0].files(name)
+        return [file for file in files if not self._is_loaded(module_name(file))]
+
+    def ships_module(self, name: str) -> bool:
+        """Whether modprobe would take the kernel's own module, and not one that was added."""
+        files = self._loader(self._node)[0].files(name)
+        return bool(files) and f"/{self.release}/kernel/" in files[0]
+
+    def parameter(self, module: str, name: str) -> str | None:
+        """A module's parameter, or what it will be once the module is loaded. None if nothing says."""
+        module = canonical(module)
+        value = self._node.read_bytes(f"/sys/module/{module}/parameters/{name}")
+        if value is not None:
+            return value.decode(errors="replace").strip()
+        return None if self._is_loaded(module) else self._loader(self._node)[1].parameter(module, name)
 
     @cached_property
     def nesting(self) -> Nesting | None:
@@ -219,18 +257,18 @@ class Kernel:
         if "nomodule" in self.command_line:
             fix = "if that is not deliberate, remove nomodule from the kernel command line and reboot"
             return ModuleStatus(State.BLOCKED, "the kernel was booted with nomodule", fix)
-        if self._node.read_text("/proc/sys/kernel/modules_disabled").strip() == "1":
+        if self.loading_is_disabled:
             fix = f"name {name} in /etc/modules-load.d/{name}.conf and reboot: the setting cannot be undone"
             return ModuleStatus(State.BLOCKED, "kernel.modules_disabled is 1", fix)
         # The kernel keeps the last list, and compares names literally.
-        lists = (
-            each.partition("=")[2] for each in self.command_line if re.match("module[-_]blacklist=", each)
-        )
-        blacklist = ["", *lists][-1].split(",")
+        blacklist: list[str] = []
+        for option in self.command_line:
+            if re.match("module[-_]blacklist=", option):
+                blacklist = option.partition("=")[2].split(",")
         if banned := next((each for each in map(module_name, files) if each in blacklist), None):
             fix = "if that block is not deliberate, remove it from the kernel command line and reboot"
             return ModuleStatus(State.BLOCKED, f"the kernel was booted with module_blacklist={banned}", fix)
-        if self._demands_signatures():
+        if self.demands_signatures:
             for file in files:
                 if self._is_unsigned(tree, file):
                     fix = "install a build of the module that is signed with a key that the kernel trusts"
@@ -254,11 +292,6 @@ class Kernel:
             max_age=SIGNATURE_MAX_AGE,
         )
         return bool(found)
-
-    def _demands_signatures(self) -> bool:
-        lockdown = self._node.read_text("/sys/kernel/security/lockdown")
-        enforced = self._node.read_text("/sys/module/module/parameters/sig_enforce").strip() == "Y"
-        return enforced or bool(lockdown and "[none]" not in lockdown)
 
     def _helper_defect(self) -> str:
         setting = self._node.read_bytes("/proc/sys/kernel/modprobe")

@@ -43,13 +43,13 @@ def kernel_filesystem(host: Host, fs_type: str) -> Iterator[Finding]:
 
 
 def udev(host: Host) -> Iterator[Finding]:
-    """The kubelet finds a SCSI disk only by its link under /dev/disk."""
+    """The kubelet finds a SCSI disk only by its link under /dev/disk, and lsblk its serial only in udev."""
     listening = listeners(host)
     if host.is_image or listening is None:
         return
     if any(path.startswith("/run/udev/") for path in listening):
         yield passed("service.udevd", "udevd", "udev is running, and makes the links under /dev/disk")
     else:
-        message = "udev is not running, so a new disk gets no link under /dev/disk"
+        message = "udev is not running, so a new disk gets no link under /dev/disk and shows no serial"
         fix = "start udev; with systemd: systemctl start systemd-udevd"
         yield failed("service.udevd", "udevd", Reason.ServiceNotRunning, message, fix)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from volready.checks.host.node import Host
-from volready.checks.host_needs import version_of
+from volready.checks.kernel_needs import version_of
 from volready.checks.model import Finding, Reason
 from volready.checks.requirements import failed, passed, warned
 

@@ -9,27 +9,42 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from volready.checks.host.node import Host
-from volready.checks.host.tree import OffLimitsError, Tree
-from volready.checks.host_needs import PATH_TYPES
+from volready.checks.host.tree import OffLimitsError
+from volready.checks.host_needs import PATH_TYPES, HostFolder
 from volready.checks.model import Finding, HostPath, Need, Reason, Status
 from volready.checks.requirements import failed, passed, unknown, warned
+from volready.checks.requirements.folders import host_folder, is_read_only, unwatched_tree
 from volready.checks.text import id_part
 
 REGISTRY = "/plugins_registry"
 MADE_BY_KUBELET = ("", "/pods", "/plugins", REGISTRY, "/device-plugins", "/pod-resources")
 MADE_AT_BOOT = ("/dev", "/proc", "/sys", "/run", "/var/run")
 _MADE_IF_MISSING = ("", "DirectoryOrCreate", "FileOrCreate")  # without a type, by the container runtime
-_TAKES_NO_FILES = ("sysfs", "proc", "squashfs", "erofs")
 
 
 def host_paths(host: Host, needs: Sequence[Need]) -> Iterator[Finding]:
     for need in needs:
-        for wanted in need.host_paths:
-            found = _Judge(host, wanted, need.host_paths).finding()
+        findings = [_Judge(host, wanted, need.host_paths).finding() for wanted in need.host_paths]
+        for found in (*findings, *_propagation(host, need)):
             # Any tenant can write a DaemonSet that passes for the driver's.
             if need.learnt and found.status in (Status.FAIL, Status.UNKNOWN):
                 found = replace(found, status=Status.WARN)
             yield replace(found, sources=need.sources)
+
+
+def _propagation(host: Host, need: Need) -> Iterator[Finding]:
+    roots = _kubelet_roots(host, need.host_paths)  # the kubelet shares its own folder when it starts
+    for path, mode in need.propagation:
+        if not any(_within(path, root) for root in roots):
+            yield from host_folder(
+                host, HostFolder(path, ("shared" if mode == "Bidirectional" else "slave",))
+            )
+
+
+def _kubelet_roots(host: Host, paths: Sequence[HostPath]) -> set[str]:
+    """The real one, and those that the DaemonSet assumes."""
+    assumed = (each.path.removesuffix(REGISTRY) for each in paths if each.path.endswith(REGISTRY))
+    return {host.kubelet.root_dir, *assumed}
 
 
 def _within(path: str, folder: str) -> bool:
@@ -42,14 +57,7 @@ class _Judge:
         self.host = host if wanted.type else host.without_container()
         self.path, self.type, self.others = wanted.path, wanted.type, others
         self.id, self.root = f"hostpath.{id_part(wanted.path)}", host.kubelet.root_dir
-        # A tree of its own, so that the agent watches no path that a tenant can choose.
-        self.tree = Tree(self.host.view.root)
-        self.tree.hidden, self.tree.off_limits = self.host.view.hidden, self._may_hang
-
-    def _may_hang(self, path: str) -> bool:
-        mounts = self.host.mounts
-        fs_type = mounts.by_point[path].fs_type if path in mounts.by_point else ""
-        return mounts.is_network(path) or fs_type.startswith(("fuse", "autofs"))
+        self.tree = unwatched_tree(self.host)
 
     def finding(self) -> Finding:
         if self.host.kubelet_unreadable:
@@ -93,8 +101,9 @@ class _Judge:
 
     def _comes_later(self) -> str:
         host, path = self.host, self.path
-        roots = {each.path.removesuffix(REGISTRY) for each in self.others if each.path.endswith(REGISTRY)}
-        of_kubelet = {root + folder for root in (self.root, *roots) for folder in MADE_BY_KUBELET}
+        of_kubelet = {
+            root + folder for root in _kubelet_roots(host, self.others) for folder in MADE_BY_KUBELET
+        }
         if path in of_kubelet and not host.kubelet.process:
             return "the kubelet makes it when it starts"
         if any(_within(path, each) if host.is_image else path == each for each in MADE_AT_BOOT):
@@ -127,7 +136,7 @@ class _Judge:
         if entry and not stat.S_ISDIR(entry.st_mode):
             message = f"{self.path} cannot be made for the driver's pod: {above} is not a folder"
             return failed(self.id, self.path, Reason.PathMissing, message, fix)
-        if mount and (mount.has_option("ro") or mount.fs_type in _TAKES_NO_FILES):
+        if mount and is_read_only(mount):
             message = f"{self.path} cannot be made for the driver's pod: {mount.point} is read-only"
             return failed(self.id, self.path, Reason.PathReadOnly, message, fix)
         return passed(self.id, self.path, f"{self.path} does not exist yet, and can be made")

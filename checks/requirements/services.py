@@ -12,13 +12,32 @@ from volready.checks.requirements.programs import in_folders
 from volready.checks.text import id_part
 
 HOST_FOLDERS = DEFAULT_PATH.split(":")
+TALOS_CONTAINERS = "/usr/local/lib/containers"
 
 
 def on_host(host: Host, name: str) -> Finding:
     """A program that runs with the host's files: a daemon, or what a CSI driver starts by chroot."""
-    return in_folders(
-        host.without_container(), name, HOST_FOLDERS, f"in the host's usual folders ({DEFAULT_PATH})"
-    )
+    where = f"in the host's usual folders ({DEFAULT_PATH})"
+    found = in_folders(host.without_container(), name, HOST_FOLDERS, where)
+    if found.reason is Reason.BinaryMissing and (path := in_talos_service(host, name)):
+        message = f"{name} is not {where}: its Talos extension has it only in a container, at {path}"
+        fix = (
+            f"have the driver run {name} in that container (nsenter), "
+            "or change to a Talos release whose extension puts it on the host"
+        )
+        return failed(found.id, name, Reason.BinaryNotVisible, message, fix)
+    return found
+
+
+def in_talos_service(host: Host, name: str) -> str:
+    """Where the container of a Talos extension's service has a program, or nothing."""
+    if not host.kernel.is_talos:
+        return ""
+    for container in host.node.names(TALOS_CONTAINERS):
+        for folder in HOST_FOLDERS:
+            if host.node.exists(path := f"{TALOS_CONTAINERS}/{container}{folder}/{name}"):
+                return path
+    return ""
 
 
 def service(host: Host, name: str) -> Finding:

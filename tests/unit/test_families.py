@@ -212,7 +212,7 @@ def test_rbd_features(tmp_path, release, mask, status, driver):
 def test_ceph_csi_needs_the_module_and_no_program(tmp_path):
     node = FakeNode(tmp_path)
     assert check(node, "csi:rbd.csi.ceph.com").reasons() == {"rbd.module.rbd": "ModuleMissing"}
-    report = check(node.module("rbd", suffix=".ko.zst"), "csi:rbd.csi.ceph.com")
+    report = check(node.module("rbd", suffix=".ko.xz"), "csi:rbd.csi.ceph.com")
     assert (report.status, report.reasons("warn")) == (0, {})
     assert "OSDs" in report["rbd.driver.rbd.csi.ceph.com"]["message"]
 
