@@ -222,7 +222,7 @@ _BUILT_IN = (
         packages=_package(
             "mount.lustre", debian="lustre-client-utils", rhel="lustre-client", suse="lustre-client"
         ),
-        probe="tcp",
+        probe="lustre",
         port=988,
         fs_types=("lustre",),
     ),

@@ -126,7 +126,7 @@ def test_either_of_longhorns_pci_modules_will_do_and_huge_pages_only_warn(node):
 )
 def test_fix_loads_a_module_that_the_pod_cannot(node, need, name, prepare):
     assert complaints(check(prepare(node), need), "preload.", "module.") == {f"preload.{name}": "warn"}
-    assert f"modprobe {name}" in node.run("--require", need, "--strict", command="fix")[1]
+    assert f"echo {name} > /etc/modules-load.d/" in node.run("--require", need, "--strict", command="fix")[1]
     assert complaints(check(node.loaded(name), need), "preload.", "module.") == {}
 
 

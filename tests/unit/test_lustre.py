@@ -22,7 +22,7 @@ def test_it_needs_its_helper_and_a_module_that_loads_on_demand(node):
 
 
 def test_its_server_is_probed(node):
-    with Peer() as peer:
+    with Peer(lambda client: None) as peer:
         report = node.check(f"--server=lustre://{peer.endpoint}/fs", "--timeout=20s")
     assert report[f"lustre.server.{peer.endpoint}/fs"]["status"] == "pass"
 
