@@ -24,6 +24,7 @@ from tests.lab.harness.wait import wait_for
 from tests.unit.released.support import (
     CEPH_BANNER,
     INITIATOR,
+    LATER_SAMPLES,
     SAMPLES,
     assert_holds,
     entries,
@@ -533,6 +534,13 @@ def test_every_chart_value_takes_effect(helm):
     for key in ("DaemonSet/agent", "Deployment/controller"):
         labels = {"app.kubernetes.io/name": "volready", "app.kubernetes.io/component": key.partition("/")[2]}
         assert objects[key]["spec"]["selector"] == {"matchLabels": labels}
+
+
+def test_the_values_of_ea13c68_take_effect():
+    objects = render(f"--values={LATER_SAMPLES}/values.yaml")
+    assert objects["Deployment/controller"]["spec"]["replicas"] == 2
+    assert "arm64" in json.dumps(objects["DaemonSet/agent"])
+    assert "vaultfs" in json.dumps(objects["ConfigMap/controller"])
 
 
 # A setting that other values would mask; an object; a text in it; whether that is there by default.

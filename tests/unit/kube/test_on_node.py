@@ -107,3 +107,11 @@ def test_needs_from_a_cluster_that_hides_its_classes(server, kubeconfig, refusal
     server.script.extend([NO_PODS, (refusal, {}) if refusal else NO_PODS, NO_PODS, NO_PODS])
     flags = ["--from-cluster", "--config=/dev/null", f"--kubeconfig={kubeconfig({'token': 't'})}"]
     assert main(["needs", *flags]) == status
+
+
+def test_the_node_may_follow_a_file(server, kubeconfig, tmp_path):
+    (tmp_path / "list.json").write_text('{"kind": "List", "items": []}')
+    server.script.append((404, {}))
+    words = ["-f", str(tmp_path / "list.json"), "node/n1", f"--kubeconfig={kubeconfig({'token': 't'})}"]
+    assert main(["check", *words]) == 2
+    assert server.requests[0].path == "/api/v1/nodes/n1"

@@ -1,8 +1,8 @@
-"""What release 0.1.0 promised. These tests and their samples must pass, unchanged, on every later release.
+"""What the releases promised: 412a6c0 (samples in v0_1_0/) and ea13c68 (in ea13c68/).
 
-They see volready only as users do: the command line, HTTP, and the names in volready.checks.__all__.
-A release may add anything and reword any text, so they ask only that what was there still is.
-tests/lab/test_released.py has those that need an API server or Helm.
+Never change a sample. Change a test only for a break that CHANGELOG.md lists with its upgrade step.
+The tests see volready as users do. A release may add anything and reword any text, so they ask only that
+what was there still is. tests/lab/test_released.py has those that need an API server or Helm.
 """
 
 import pytest

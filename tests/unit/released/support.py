@@ -11,6 +11,7 @@ import yaml
 from tests.unit.trees import FakeNode
 
 SAMPLES = Path(__file__).with_name("v0_1_0")
+LATER_SAMPLES = Path(__file__).with_name("ea13c68")
 INITIATOR = "iqn.2024-01.test:n1"
 FLEX_DRIVER = "/usr/libexec/kubernetes/kubelet-plugins/volume/exec/acme~disk/disk"
 CEPH_BANNER = b"ceph v027"

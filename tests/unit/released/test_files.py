@@ -1,4 +1,4 @@
-"""Files that 0.1.0 read or wrote still open whole."""
+"""Files that a release read or wrote still open whole."""
 
 import codecs
 import io
@@ -7,8 +7,9 @@ import json
 import pytest
 import yaml
 
-from tests.unit.released.support import SAMPLES, assert_holds, entries, sample
+from tests.unit.released.support import LATER_SAMPLES, SAMPLES, assert_holds, entries, sample
 from tests.unit.trees import volready
+from volready.agent.needs.config_file import parse_config, parse_published
 
 SAVED_AS = {
     "plain": str.encode,
@@ -71,3 +72,29 @@ def test_manifests_give_the_same_needs(tmp_path, monkeypatch, source):
     found = needs("-f", {"file": tmp_path / "objects.yml", "folder": tmp_path, "stdin": "-"}[source])
     assert entries(found) >= entries(sample("needs.json"))
     assert_holds(found, {"version": 1, "require": list, "servers": list})
+
+
+def later_sample(name):
+    return yaml.safe_load((LATER_SAMPLES / name).read_text())
+
+
+@pytest.mark.parametrize(
+    ("flag", "name", "read_as"),
+    [
+        ("--config", "config.yaml", "config-as-read.yaml"),
+        ("--config", "config-as-read.yaml", "config-as-read.yaml"),
+        ("--config", "agent-needs.yaml", "config-as-read.yaml"),
+        ("--config", "needs.yaml", "needs.yaml"),
+        ("-f", "objects.yaml", "needs.yaml"),
+    ],
+)
+def test_the_files_of_ea13c68_open_whole(flag, name, read_as):
+    assert_holds(needs(flag, LATER_SAMPLES / name), later_sample(read_as))
+
+
+def test_the_config_map_of_ea13c68_opens_whole(tmp_path):
+    text = later_sample("configmap.yaml")["data"]["config.yaml"]
+    assert "for-older-agents" in text
+    (tmp_path / "config").write_text(text)
+    assert_holds(needs("--config", tmp_path / "config"), yaml.safe_load(text))
+    assert parse_published(text, "ConfigMap") == parse_config(text, "ConfigMap")  # as an agent reads it
