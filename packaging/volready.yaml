@@ -53,20 +53,6 @@ data:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: volready-agent
-  labels:
-    app.kubernetes.io/component: agent
-    app.kubernetes.io/name: volready
-rules:
-  - {apiGroups: [""], resources: [nodes], verbs: [get, list, watch]}
-  - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
-  - {apiGroups: [""], resources: [events], verbs: [create]}
-  - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
-  - {apiGroups: [""], resources: [persistentvolumeclaims, persistentvolumes, endpoints], verbs: [get]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
   name: volready-controller
   labels:
     app.kubernetes.io/component: controller
@@ -82,17 +68,6 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: volready-agent
-  labels:
-    app.kubernetes.io/component: agent
-    app.kubernetes.io/name: volready
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: volready-agent}
-subjects:
-  - {kind: ServiceAccount, name: volready-agent, namespace: "volready"}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
   name: volready-controller
   labels:
     app.kubernetes.io/component: controller
@@ -100,17 +75,6 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: volready-controller}
 subjects:
   - {kind: ServiceAccount, name: volready-controller, namespace: "volready"}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: volready-needs-reader
-  namespace: "volready"
-  labels:
-    app.kubernetes.io/component: agent
-    app.kubernetes.io/name: volready
-rules:
-  - {apiGroups: [""], resources: [configmaps], resourceNames: [volready-needs], verbs: [list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -125,18 +89,6 @@ rules:
   - {apiGroups: [""], resources: [configmaps], resourceNames: [volready-needs], verbs: [list, watch, update]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [volready-controller], verbs: [get, update]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: volready-needs-reader
-  namespace: "volready"
-  labels:
-    app.kubernetes.io/component: agent
-    app.kubernetes.io/name: volready
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: volready-needs-reader}
-subjects:
-  - {kind: ServiceAccount, name: volready-agent, namespace: "volready"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -175,7 +127,7 @@ spec:
         checksum/config: 44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a
     spec:
       serviceAccountName: volready-agent
-      automountServiceAccountToken: true
+      automountServiceAccountToken: false
       # The node's files are reached through its process 1, and its servers as its kubelet reaches them.
       hostPID: true
       hostNetwork: true
@@ -222,6 +174,7 @@ spec:
             - --listen=127.0.0.2:9641
             - --from-cluster
             - --needs-namespace=volready
+            - --kubelet-credentials
           env:
             - name: NODE_NAME
               valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
@@ -252,6 +205,9 @@ spec:
       volumes:
         - name: config
           configMap: {name: volready-agent}
+        # Never mounted. A kubelet's credentials may watch a ConfigMap that one of its pods names.
+        - name: needs
+          configMap: {name: volready-needs, optional: true}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -263,8 +219,6 @@ metadata:
     app.kubernetes.io/name: volready
 spec:
   replicas: 1
-  # A controller of release 0.1.0 takes no Lease, so it must stop before a newer one starts.
-  strategy: {type: Recreate}
   selector:
     matchLabels:
       app.kubernetes.io/name: volready
@@ -288,6 +242,11 @@ spec:
                 values:
                 - "false"
             weight: 100
+          - preference:
+              matchExpressions:
+              - key: node-role.kubernetes.io/control-plane
+                operator: Exists
+            weight: 100
           requiredDuringSchedulingIgnoredDuringExecution:
             nodeSelectorTerms:
             - matchExpressions:
@@ -297,6 +256,13 @@ spec:
                 - amd64
       nodeSelector:
         kubernetes.io/os: linux
+      tolerations:
+      - effect: NoSchedule
+        key: node-role.kubernetes.io/control-plane
+        operator: Exists
+      - effect: NoSchedule
+        key: node-role.kubernetes.io/master
+        operator: Exists
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname
@@ -321,21 +287,23 @@ spec:
             - --needs-namespace=volready
             - --max-withdrawn=25%
             - --stale-after=15m
-            - --listen=:9642
+            - --listen=127.0.0.1:9642
+            - --listen-probes=:9643
           ports:
             - {name: metrics, containerPort: 9642}
+            - {name: probes, containerPort: 9643}
           startupProbe:
-            httpGet: {port: metrics, path: /healthz}
+            httpGet: {port: probes, path: /healthz}
             periodSeconds: 2
             timeoutSeconds: 10
             failureThreshold: 150
           livenessProbe:
-            httpGet: {port: metrics, path: /healthz}
+            httpGet: {port: probes, path: /healthz}
             periodSeconds: 20
             timeoutSeconds: 10
             failureThreshold: 4
           readinessProbe:
-            httpGet: {port: metrics, path: /readyz}
+            httpGet: {port: probes, path: /readyz}
             periodSeconds: 5
             timeoutSeconds: 10
           securityContext:
@@ -348,9 +316,9 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
-  name: volready-agent
+  name: volready-controller
   labels:
-    app.kubernetes.io/component: agent
+    app.kubernetes.io/component: controller
     app.kubernetes.io/name: volready
 spec:
   failurePolicy: Fail
@@ -358,8 +326,8 @@ spec:
     resourceRules:
       - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [nodes/status]}
   matchConditions:
-    - name: is-an-agent
-      expression: request.userInfo.username == 'system:serviceaccount:volready:volready-agent'
+    - name: is-ours
+      expression: request.userInfo.username == 'system:serviceaccount:volready:volready-controller'
   # Fields are compared by walking their keys, which covers those that Kubernetes has yet to add.
   variables:
     - name: sides
@@ -367,33 +335,78 @@ spec:
     - name: others
       expression: >-
         variables.sides.map(s, s[0].status.?conditions.orValue([]).filter(c, !c.type.startsWith('volready/')))
+    - name: changed_labels
+      expression: >-
+        variables.sides.map(s, s[0].metadata.?labels.orValue({}).filter(key,
+        s[1].metadata.?labels[?key] != s[0].metadata.?labels[?key]))
+    - name: changed_annotations
+      expression: >-
+        variables.sides.map(s, s[0].metadata.?annotations.orValue({}).filter(key,
+        s[1].metadata.?annotations[?key] != s[0].metadata.?annotations[?key]))
   validations:
     - reason: Forbidden
-      message: a volready agent may write only to the Node that its pod runs on
+      message: volready may change only the labels and annotations that start with volready/
       expression: >-
-        request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([]) == [request.name]
-    # Labels, annotations, finalizers and owners all pass through nodes/status.
+        (variables.changed_labels + variables.changed_annotations).all(keys, keys.all(key, key.startsWith('volready/')))
     - reason: Forbidden
-      message: a volready agent may not change a Node's labels, annotations or other metadata
+      message: the annotation volready/report may hold at most 8 KiB
       expression: >-
-        variables.sides.all(s, s[0].metadata.all(key, key in ['managedFields', 'resourceVersion']
+        !('volready/report' in variables.changed_annotations[0])
+        || size(bytes(string(object.metadata.annotations['volready/report']))) <= 8192
+    # Finalizers and owners pass through nodes/status too.
+    - reason: Forbidden
+      message: volready may not change a Node's owners, finalizers or other metadata
+      expression: >-
+        variables.sides.all(s, s[0].metadata.all(key, key in ['labels', 'annotations', 'managedFields', 'resourceVersion']
         || key in s[1].metadata && s[0].metadata[key] == s[1].metadata[key]))
     - reason: Forbidden
-      message: a volready agent may change nothing in a Node's status but conditions
+      message: volready may change nothing in a Node's status but conditions
       expression: >-
         variables.sides.all(s, s[0].status.all(key, key == 'conditions'
         || key in s[1].status && s[0].status[key] == s[1].status[key]))
     - reason: Forbidden
-      message: a volready agent may change only the conditions that start with volready/
+      message: volready may change only the conditions that start with volready/
       expression: variables.others[0] == variables.others[1]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: volready-controller-objects
+  labels:
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/name: volready
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}
+      - {apiGroups: [coordination.k8s.io], apiVersions: [v1], operations: [CREATE], resources: [leases]}
+  matchConditions:
+    - name: is-ours
+      expression: request.userInfo.username == 'system:serviceaccount:volready:volready-controller'
+  validations:
+    - reason: Forbidden
+      message: the volready controller may create only its own ConfigMap and Lease
+      expression: "object.metadata.name == (object.kind == 'Lease' ? 'volready-controller' : 'volready-needs')"
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
-  name: volready-agent
+  name: volready-controller
   labels:
-    app.kubernetes.io/component: agent
+    app.kubernetes.io/component: controller
     app.kubernetes.io/name: volready
 spec:
-  policyName: volready-agent
+  policyName: volready-controller
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: volready-controller-objects
+  labels:
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/name: volready
+spec:
+  policyName: volready-controller-objects
   validationActions: [Deny]

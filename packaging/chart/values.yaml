@@ -12,10 +12,11 @@ agent:
   # The agents' config file: require, servers, ignore, families, drivers, interval, timeout.
   # It adds to what the controller finds. A change restarts the agents.
   config: {}
-  # serviceAccount, or kubelet: the node's own. Choose kubelet before Kubernetes 1.30, or so that
-  # the agent starts even where the kubelet cannot mount the tmpfs that holds a token.
-  credentials: serviceAccount
-  # Confines each agent's service account to its own Node's volready/ conditions. From 1.30.
+  # kubelet: the node's own credentials, so the pod holds no token.
+  # serviceAccount: for nodes where those cannot be used. Its token reads every pod's spec and,
+  # before Kubernetes 1.30, can change the status of every Node.
+  credentials: kubelet
+  # From 1.30, confines each of volready's tokens, the controller's too, to what starts with volready/.
   admissionPolicy: true
   # A Warning on a pod that is stuck on a volume, with the cause and the fix.
   podEvents: true
@@ -59,11 +60,15 @@ controller:
   staleAfter: 15m
   # The ConfigMaps, in any namespace, from which it may read the addresses of Ceph's monitors.
   cephConfigMaps: [ceph-csi-config, rook-ceph-csi-config]
+  # Serve /metrics on the pod's address, not only on loopback. It names your storage servers.
+  # agent.exposeMetrics and each switch under monitoring imply it.
+  exposeMetrics: false
   # The settings from here on also serve the Job that cleans up after `helm uninstall`.
   priorityClassName: ""
   nodeSelector:
     kubernetes.io/os: linux
   # Its token needs a tmpfs, so it shuns the nodes that are known to have none.
+  # It prefers the control plane, where root can already do all that the token can.
   affinity:
     nodeAffinity:
       preferredDuringSchedulingIgnoredDuringExecution:
@@ -71,7 +76,13 @@ controller:
           preference:
             matchExpressions:
               - {key: volready/secrets, operator: NotIn, values: ["false"]}
-  tolerations: []
+        - weight: 100
+          preference:
+            matchExpressions:
+              - {key: node-role.kubernetes.io/control-plane, operator: Exists}
+  tolerations:
+    - {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}
+    - {key: node-role.kubernetes.io/master, operator: Exists, effect: NoSchedule}
   podLabels: {}
   podAnnotations: {}
   resources:
@@ -82,7 +93,6 @@ controller:
       memory: 256Mi
 
 # Lets every kubelet read the controller's ConfigMap, for systemd agents that run with --from-cluster.
-# agent.credentials=kubelet implies it.
 shareNeedsWithNodes: false
 
 monitoring:
@@ -90,3 +100,7 @@ monitoring:
   prometheusRule: false  # likewise
   grafanaDashboard: false  # a ConfigMap for Grafana's dashboard sidecar
   labels: {}  # on those three, for whatever selects them
+
+# `helm upgrade --reuse-values` from 0.1.0 brings the old default agent.credentials=serviceAccount,
+# and leaves this out. Without it, the agents use the kubelet's credentials.
+valuesVersion: 2

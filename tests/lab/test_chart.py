@@ -33,6 +33,7 @@ from tests.lab.harness.wait import wait_for
 ACCOUNT = f"system:serviceaccount:{NAMESPACE}:volready-"
 NFS_READY, LOCAL_READY = "volready/NFSReady", "volready/LocalReady"
 NO_AGENT = {"nodeSelectorTerms": [{"matchExpressions": [{"key": "no-agent", "operator": "DoesNotExist"}]}]}
+TOKEN = {"agent": {"credentials": "serviceAccount", "maxUnavailable": 2}}
 CHANGED = {
     "agent": {
         "config": {"require": ["local:/srv"]},
@@ -130,8 +131,17 @@ def test_with_no_values_nfs_is_checked_while_a_volume_needs_it(release, cluster,
         wait_for_only(node)
 
 
+def test_the_defaults_expose_nothing(release, node1, node2):
+    release.ensure({})
+    assert release.exposure(node1, node2.name) == release.exposure(node2, node1.name) == set()
+
+
 def condition(type, **fields):
     return {"status": {"conditions": [{"type": type, **fields}]}}
+
+
+def annotation(name, value):
+    return {"metadata": {"annotations": {name: value}}}
 
 
 OWN = condition("volready/BaseReady", status="False")
@@ -145,21 +155,56 @@ REFUSED = {
     "a label": ("node1", {"metadata": {"labels": {"volready/rbd": "true"}}}, "labels, annotations"),
     "a label removed": ("node1", {"metadata": {"labels": {"kubernetes.io/os": None}}}, "labels, annotations"),
     "an annotation": ("node1", OWN | {"metadata": {"annotations": {"a": "b"}}}, "labels, annotations"),
+    "another of ours": ("node1", annotation("volready/withdrawn", "rbd"), "labels, annotations"),
+    "a long report": ("node1", annotation("volready/report", "\u00e9" * 4097), "at most 8 KiB"),
     "an owner": ("node1", {"metadata": {"ownerReferences": [OWNER]}}, "other metadata"),
     "capacity": ("node1", {"status": {"capacity": {"cpu": "99"}}}, "nothing in a Node's status but"),
     "addresses removed": ("node1", {"status": {"addresses": None}}, "nothing in a Node's status but"),
 }
 
 
-def test_the_policy_confines_an_agent_to_its_own_conditions(release, cluster, node1):
+def test_the_policies_confine_the_controller_to_what_is_volreadys(release, cluster):
     release.ensure({})
-    bound = ("--bound-object-kind=Pod", f"--bound-object-name={name_of(release.agent(node1))}")
-    token = release.kubectl("create", "token", "volready-agent", *bound).strip()
+    token = cluster.token(ACCOUNT + "controller")
+
+    def patch(body):
+        return cluster.request("PATCH", "/api/v1/nodes/node2/status?dryRun=All", body, token=token)
+
+    assert patch(OWN | {"metadata": {"labels": {"volready/rbd": "true"}}})[0] == 200
+    for case in REFUSED.keys() - {"another node", "a label", "another of ours"}:
+        status, answer = patch(REFUSED[case][1])
+        assert status == 403 and "ValidatingAdmissionPolicy" in answer["message"], (case, answer)
+    config_maps = f"/api/v1/namespaces/{NAMESPACE}/configmaps?dryRun=All"
+    status, answer = cluster.request("POST", config_maps, {"metadata": {"name": "other"}}, token=token)
+    assert status == 403 and "only its own" in answer["message"]
+
+
+def test_a_stuck_pod_gets_its_event(release, cluster, node1):
+    release.ensure({})
+    assert_stuck_pod_gets_its_event(release, node1, "first")
+
+
+def assert_stuck_pod_gets_its_event(release, node, name):
+    cluster, source = node.cluster, {"glusterfs": {"endpoints": "gluster", "path": "vol1"}}
+    pod = manifests.pod(name, manifests.claim_source(name), node=node.name)
+    with existing(cluster, pod, *manifests.claimed_volume(name, source)):
+        wait_for(
+            "the agent's event",
+            lambda: "PluginRemoved" in {event["reason"] for event in cluster.events("Pod", name)},
+            explain=release.describe,
+        )
+    wait_for_only(node)
+
+
+def test_the_policy_confines_an_agents_token_to_its_own_conditions_and_report(release, cluster, node1):
+    release.ensure(TOKEN)
+    token = release.agent_token(node1)
 
     def patch(node, body, token=token):
         return cluster.request("PATCH", f"/api/v1/nodes/{node}/status?dryRun=All", body, token=token)
 
-    assert patch("node1", OWN)[0] == 200
+    for allowed in (OWN, annotation("volready/report", "x" * 8192), annotation("volready/report", None)):
+        assert patch("node1", allowed)[0] == 200
     for case, (node, body, why) in REFUSED.items():
         status, answer = patch(node, body)
         assert status == 403 and why in answer["message"], (case, answer)
@@ -168,18 +213,9 @@ def test_the_policy_confines_an_agent_to_its_own_conditions(release, cluster, no
     assert status == 403 and "its pod runs on" in answer["message"]
 
 
-def test_a_stuck_pod_gets_its_event_and_no_right_goes_unused(release, cluster, node1):
-    release.ensure({})
-    source = {"glusterfs": {"endpoints": "gluster", "path": "vol1"}}
-    pod = manifests.pod("stuck", manifests.claim_source("old"), node=node1.name)
-    with existing(cluster, pod, *manifests.claimed_volume("old", source)):
-        wait_for(
-            "the agent's event",
-            lambda: "PluginRemoved" in {event["reason"] for event in cluster.events("Pod", "stuck")},
-            explain=release.describe,
-        )
-    wait_for_only(node1)
-
+def test_no_right_goes_unused(release, cluster, node1):
+    release.ensure(TOKEN)
+    assert_stuck_pod_gets_its_event(release, node1, "second")
     for component, roles in {
         "agent": ["clusterrole/volready-agent", "role/volready-needs-reader"],
         "controller": ["clusterrole/volready-controller", "role/volready-controller"],
@@ -200,13 +236,16 @@ def test_a_stuck_pod_gets_its_event_and_no_right_goes_unused(release, cluster, n
         assert asked == granted
         assert not any(resource == "secrets" for _, resource in granted)
     refused = [
-        r for r in cluster.requests(user_agent="volready/") if r.get("responseStatus", {}).get("code") == 403
+        record
+        for component in ("agent", "controller")
+        for record in cluster.requests(ACCOUNT + component, user_agent="volready/")
+        if record.get("responseStatus", {}).get("code") == 403
     ]
     assert not refused
 
 
 def test_without_tmpfs_a_running_agent_reports_but_a_token_keeps_a_new_one_from_starting(release, node2):
-    release.ensure({})
+    release.ensure(TOKEN)
     with node2.restoring(MOUNT):
         node2.break_tmpfs()
         node2.wait_for_condition(SECRETS_READY, "False", "TmpfsUnavailable")
@@ -223,7 +262,8 @@ def test_without_tmpfs_a_running_agent_reports_but_a_token_keeps_a_new_one_from_
 def test_new_values_reach_the_agents_and_the_rolling_update_causes_no_transition(
     release, cluster, node1, node2
 ):
-    release.ensure({})
+    """The agents also lose their tokens, as in an upgrade from the old default."""
+    release.ensure(TOKEN)
     with existing(cluster, nfs_volume(cluster, "kept")):
         for node in (node1, node2):
             wait_for_only(node, NFS_READY, "volready/NFSReachable")
@@ -311,6 +351,7 @@ def test_uninstalling_leaves_only_the_label_that_a_volume_refers_to(release, clu
     policies = ",validatingadmissionpolicies,validatingadmissionpolicybindings"
     assert {"configmap/volready-needs", "daemonset.apps/volready-agent"} <= set(release.leftovers(policies))
     wait_for("labels", lambda: all(len(node.labels()) > 2 for node in (node1, node2)))
+    cluster.kubectl("annotate", "--overwrite", "node", node2.name, "volready/report={}")
     with existing(cluster, pinned):
         output = release.uninstall_past_a_slow_agent(node2)
     assert "kept the label volready/base" in output

@@ -124,6 +124,7 @@ tests:
     interval: 1m
     input_series:
       - {series: 'volready_controller_synced{pod="a"}', values: 1x20 0x8 stale}
+      - {series: 'volready_controller_leader{pod="a"}', values: 1x29 stale}
     alert_rule_test:
       - {eval_time: 30m, alertname: VolreadyControllerDown}
       - eval_time: 37m

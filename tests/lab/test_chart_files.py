@@ -119,17 +119,53 @@ def test_a_mistake_in_the_values_is_refused_by_name(values, named):
     assert done.returncode != 0 and named in done.stderr
 
 
+TOKEN = {"credentials": "serviceAccount"}
+POLICIES = {"controller", "controller-objects", "cleanup"}
+
+
 @pytest.mark.parametrize(
     ("version", "agent", "confined"),
     [
-        ("1.29.9", {}, False),
-        ("v1.30.0-eks-1", {}, True),
-        ("1.34.3", {"admissionPolicy": False}, False),
-        ("1.34.3", {"credentials": "kubelet"}, False),
+        ("1.29.9", TOKEN, set()),
+        ("v1.30.0-eks-1", TOKEN, {"agent", *POLICIES}),
+        ("1.34.3", TOKEN | {"admissionPolicy": False}, set()),
+        ("1.34.3", {}, POLICIES),
     ],
 )
-def test_the_policy_comes_where_it_can_work(version, agent, confined):
-    assert ("ValidatingAdmissionPolicy/agent" in render({"agent": agent}, version=version)) == confined
+def test_the_policies_come_where_they_can_work(version, agent, confined):
+    objects = render({"agent": agent}, version=version).values()
+    bindings = [each for each in objects if each["kind"] == "ValidatingAdmissionPolicyBinding"]
+    assert {each["spec"]["policyName"].removeprefix("volready-") for each in bindings} == confined
+
+
+@pytest.mark.parametrize(
+    ("values", "has_token"),
+    [
+        ({}, False),
+        ({"agent": TOKEN}, True),
+        ({"agent": TOKEN, "valuesVersion": None}, False),  # as with --reuse-values from 0.1.0
+    ],
+)
+def test_agents_get_a_token_only_when_asked(values, has_token):
+    objects = render(values)
+    assert pod_spec(objects["DaemonSet/agent"])["automountServiceAccountToken"] is has_token
+    assert ("--kubelet-credentials" not in arguments(objects["DaemonSet/agent"])) is has_token
+    subjects = [subject["name"] for each in objects.values() for subject in each.get("subjects", ())]
+    assert ("volready-agent" in subjects) is has_token
+
+
+@pytest.mark.parametrize(
+    ("values", "address"),
+    [
+        ({}, "127.0.0.1:9642"),
+        ({"controller": {"exposeMetrics": None}}, "127.0.0.1:9642"),
+        ({"controller": {"exposeMetrics": True}}, ":9642"),
+        ({"agent": {"exposeMetrics": True}}, ":9642"),
+        ({"monitoring": {"prometheusRule": True}}, ":9642"),
+    ],
+)
+def test_the_controllers_metrics_are_open_only_for_monitoring(values, address):
+    assert f"--listen={address}" in arguments(render(values)["Deployment/controller"])
 
 
 def test_parts_that_are_off_take_their_rights_with_them():
@@ -137,7 +173,8 @@ def test_parts_that_are_off_take_their_rights_with_them():
         binding = render(values).get("RoleBinding/needs-reader", {})
         return [subject["name"] for subject in binding.get("subjects", ())]
 
-    assert readers({}) == ["volready-agent"]
+    assert readers({}) == []
+    assert readers({"agent": TOKEN}) == ["volready-agent"]
     assert readers({"agent": {"enabled": False}}) == []
     assert readers({"agent": {"enabled": False}, "shareNeedsWithNodes": True}) == ["system:nodes"]
     assert "ClusterRole/agent" not in render({"agent": {"credentials": "kubelet"}})
@@ -257,7 +294,7 @@ def test_monitoring_ships_the_tested_files_and_can_reach_both_programs():
     for workload in (objects["DaemonSet/agent"], objects["Deployment/controller"]):
         labels = workload["spec"]["template"]["metadata"]["labels"]
         assert monitor["spec"]["selector"]["matchLabels"].items() <= labels.items()
-        (port,) = pod_spec(workload)["containers"][0]["ports"]
+        port = pod_spec(workload)["containers"][0]["ports"][0]
         assert port["name"] == monitor["spec"]["podMetricsEndpoints"][0]["port"]
         assert not any("127.0.0." in argument for argument in arguments(workload))
 

@@ -71,8 +71,10 @@ def test_the_controller_and_the_cleanup_work_with_an_assigned_user(release, node
     release.kubectl("patch", "deployment/volready-controller", "--patch", json.dumps(patch))
 
     def assigned():
-        (pod,) = release.pods("controller") or [None]
-        return pod and pod["spec"]["securityContext"] == identity and is_ready(pod) and name_of(pod)
+        pods = release.pods("controller")
+        assert len(pods) == 1
+        pod = pods[0]
+        return pod["spec"]["securityContext"] == identity and is_ready(pod) and name_of(pod)
 
     pod = wait_for("the new controller", assigned, 240, explain=release.describe)
     assert f"Uid:\t{ASSIGNED}\t" in release.kubectl("exec", pod, "--", "sh", "-c", "cat /proc/1/status")

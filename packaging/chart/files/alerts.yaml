@@ -79,8 +79,8 @@ groups:
             sign that the node cannot mount volumes.
 
       - alert: VolreadyControllerDown
-        # A standby does not count. A controller of release 0.1.0 has no `leader` metric.
-        expr: absent(volready_controller_synced == 1 unless volready_controller_leader == 0)
+        # A standby does not count.
+        expr: absent(volready_controller_synced == 1 and volready_controller_leader == 1)
         for: 15m
         labels:
           severity: warning

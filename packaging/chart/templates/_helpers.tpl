@@ -120,21 +120,24 @@ resources: {{- toYaml . | nindent 2 }}
 {{- end }}
 {{- end }}
 
-{{/* The argument is the address to ask, if not the pod's. A restart is for a stuck process, not a slow node. */}}
+{{/* Takes a dict: port; and host, if not the pod's. A restart is for a stuck process, not a slow node. */}}
 {{- define "volready.probes" -}}
-{{- $host := empty . | ternary "" (printf "host: %s, " .) -}}
+{{- $target := printf "port: %s" .port }}
+{{- with .host }}
+{{- $target = printf "host: %s, %s" . $target }}
+{{- end -}}
 startupProbe:
-  httpGet: { {{- $host }}port: metrics, path: /healthz}
+  httpGet: { {{- $target }}, path: /healthz}
   periodSeconds: 2
   timeoutSeconds: 10
   failureThreshold: 150
 livenessProbe:
-  httpGet: { {{- $host }}port: metrics, path: /healthz}
+  httpGet: { {{- $target }}, path: /healthz}
   periodSeconds: 20
   timeoutSeconds: 10
   failureThreshold: 4
 readinessProbe:
-  httpGet: { {{- $host }}port: metrics, path: /readyz}
+  httpGet: { {{- $target }}, path: /readyz}
   periodSeconds: 5
   timeoutSeconds: 10
 {{- end }}
@@ -150,13 +153,13 @@ securityContext:
 
 {{/* Each of these gives "true" or nothing. */}}
 {{- define "volready.agentHasToken" -}}
-{{- if and .Values.agent.enabled (eq .Values.agent.credentials "serviceAccount") }}true{{ end }}
+{{- if and .Values.agent.enabled (eq .Values.agent.credentials "serviceAccount") .Values.valuesVersion }}true{{ end }}
 {{- end }}
 
 {{- define "volready.onOpenShift" -}}
 {{- if .Capabilities.APIVersions.Has "security.openshift.io/v1" }}true{{ end }}
 {{- end }}
 
-{{- define "volready.agentIsConfined" -}}
-{{- if and (include "volready.agentHasToken" .) .Values.agent.admissionPolicy (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version) }}true{{ end }}
+{{- define "volready.hasPolicies" -}}
+{{- if and .Values.agent.admissionPolicy (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version) }}true{{ end }}
 {{- end }}

@@ -1,5 +1,5 @@
 {{- $token := include "volready.agentHasToken" . }}
-{{- $nodes := or .Values.shareNeedsWithNodes (and .Values.agent.enabled (not $token)) }}
+{{- $nodes := .Values.shareNeedsWithNodes }}
 {{- if $token }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -4,6 +4,7 @@
 {{- $pod := dict "values" $agent "root" . }}
 {{- $config := toYaml ($agent.config | default dict) }}
 {{- $restart := dict "checksum/config" (sha256sum $config) }}
+{{- $token := include "volready.agentHasToken" . }}
 {{- $exposed := or $agent.exposeMetrics .Values.monitoring.podMonitor }}
 {{- /* Not 127.0.0.1, where a systemd agent listens: each must answer its own probes. */}}
 {{- $loopback := "127.0.0.2" }}
@@ -37,7 +38,7 @@ spec:
       {{- include "volready.podMetadata" (dict "component" "agent" "values" $agent "annotations" $restart) | nindent 6 }}
     spec:
       serviceAccountName: volready-agent
-      automountServiceAccountToken: {{ eq $agent.credentials "serviceAccount" }}
+      automountServiceAccountToken: {{ not (empty $token) }}
       # The node's files are reached through its process 1, and its servers as its kubelet reaches them.
       hostPID: true
       hostNetwork: true
@@ -56,7 +57,7 @@ spec:
             - --from-cluster
             - --needs-namespace={{ .Release.Namespace }}
             {{- end }}
-            {{- if eq $agent.credentials "kubelet" }}
+            {{- if not $token }}
             - --kubelet-credentials
             {{- end }}
             {{- if not $agent.podEvents }}
@@ -71,7 +72,7 @@ spec:
             {{- end }}
           ports:
             - {name: metrics, containerPort: {{ int $agent.port }}}
-          {{- include "volready.probes" (empty $exposed | ternary $loopback "") | nindent 10 }}
+          {{- include "volready.probes" (dict "port" "metrics" "host" (empty $exposed | ternary $loopback "")) | nindent 10 }}
           securityContext:
             privileged: true
             runAsUser: 0
@@ -83,4 +84,9 @@ spec:
       volumes:
         - name: config
           configMap: {name: volready-agent}
+        {{- if and .Values.controller.enabled (not $token) }}
+        # Never mounted. A kubelet's credentials may watch a ConfigMap that one of its pods names.
+        - name: needs
+          configMap: {name: volready-needs, optional: true}
+        {{- end }}
 {{- end }}

@@ -4,6 +4,9 @@
 {{- $pod := dict "values" $controller "root" . }}
 {{- $config := merge (deepCopy ($controller.config | default dict)) (pick (.Values.agent.config | default dict) "families" "drivers") }}
 {{- $restart := empty $config | ternary (dict) (dict "checksum/config" (toYaml $config | sha256sum)) }}
+{{- $monitoring := .Values.monitoring }}
+{{- $monitored := or $monitoring.podMonitor $monitoring.prometheusRule $monitoring.grafanaDashboard }}
+{{- $exposed := or $controller.exposeMetrics .Values.agent.exposeMetrics $monitored }}
 {{- with $config }}
 apiVersion: v1
 kind: ConfigMap
@@ -56,8 +59,6 @@ metadata:
 spec:
   {{- /* `helm upgrade --reuse-values` from 0.1.0 has no such value. */}}
   replicas: {{ hasKey $controller "replicas" | ternary $controller.replicas 1 }}
-  # A controller of release 0.1.0 takes no Lease, so it must stop before a newer one starts.
-  strategy: {type: Recreate}
   selector:
     matchLabels:
       {{- include "volready.labels" "controller" | nindent 6 }}
@@ -83,13 +84,15 @@ spec:
             - --needs-namespace={{ .Release.Namespace }}
             - --max-withdrawn={{ $controller.maxWithdrawn }}
             - --stale-after={{ $controller.staleAfter }}
-            - --listen=:9642
+            - --listen={{ if not $exposed }}127.0.0.1{{ end }}:9642
+            - --listen-probes=:9643
             {{- if $config }}
             - --config=/etc/volready/config.yaml
             {{- end }}
           ports:
             - {name: metrics, containerPort: 9642}
-          {{- include "volready.probes" "" | nindent 10 }}
+            - {name: probes, containerPort: 9643}
+          {{- include "volready.probes" (dict "port" "probes") | nindent 10 }}
           {{- include "volready.unprivileged" . | nindent 10 }}
       {{- if $config }}
           volumeMounts:

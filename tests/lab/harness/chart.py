@@ -17,6 +17,7 @@ import yaml
 from tests.lab.harness.artefacts import artefact
 from tests.lab.harness.cache import cached, run
 from tests.lab.harness.node import Node
+from tests.lab.harness.observe import fetch
 from tests.lab.harness.process import CHECKOUT, LAB
 from tests.lab.harness.wait import wait_for
 from volready import __version__
@@ -114,8 +115,9 @@ class Release:
             self.upgrade(values)
         wait_for("the rollout", self._rolled_out, 240, explain=self.describe)
 
-    def upgrade(self, values):
-        argv = [*self._helm, "upgrade", "--install", "volready", CHART, "--reset-values", "--values=-"]
+    def upgrade(self, values, *, chart=CHART, reuse=False):
+        stored = "--reuse-values" if reuse else "--reset-values"
+        argv = [*self._helm, "upgrade", "--install", "volready", chart, stored, "--values=-"]
         self.notes = self.cluster.network.run(argv, input=json.dumps(values), env=self._env).stdout
         self.values = values
 
@@ -129,6 +131,9 @@ class Release:
         status = daemon_set["status"]
         assert status.get("observedGeneration") == daemon_set["metadata"]["generation"]
         assert status.get("updatedNumberScheduled") == status["desiredNumberScheduled"]
+        deployment = self.cluster.get(f"{apps}/deployments/volready-controller")
+        assert deployment["status"].get("observedGeneration") == deployment["metadata"]["generation"]
+        assert deployment["status"].get("updatedReplicas") == len(self.pods("controller"))
         pods = self.pods("agent")
         assert len(pods) == status["desiredNumberScheduled"] and self.pods("controller")
         return all(map(is_ready, pods + self.pods("controller")))
@@ -143,6 +148,37 @@ class Release:
 
     def agent(self, node):
         return next((pod for pod in self.pods("agent") if pod["spec"].get("nodeName") == node.name), None)
+
+    def agent_token(self, node):
+        """What the node's kubelet can always get for the agent's pod, whether or not it is mounted."""
+        pod = self.agent(node)
+        bound = (f"--bound-object-name={name_of(pod)}", f"--bound-object-uid={pod['metadata']['uid']}")
+        return self.kubectl("create", "token", "volready-agent", "--bound-object-kind=Pod", *bound).strip()
+
+    def exposure(self, node, other_node):
+        """What the chart opens to the node's agent or to any pod, beyond what a kubelet has."""
+        token, cluster = self.agent_token(node), self.cluster
+        not_ready = {"status": {"conditions": [{"type": "Ready", "status": "False"}]}}
+        status = f"/api/v1/nodes/{other_node}/status?dryRun=All"
+        pods = f"/api/v1/pods?fieldSelector=spec.nodeName={other_node}"
+        found = {
+            "a mounted token": "serviceaccount" in node.read(f"/proc/{node.agent_pid()}/mountinfo"),
+            "another Node": cluster.request("PATCH", status, not_ready, token=token)[0] != 403,
+            "another node's pods": cluster.request("GET", pods, token=token)[0] != 403,
+        }
+        (controller,) = self.pods("controller")
+        address = controller["status"]["podIP"]
+        found["metrics"] = any(
+            self._serves_metrics(*target)
+            for target in [(address, 9642), (address, 9643), (node.address, 9641)]
+        )
+        return {name for name, is_open in found.items() if is_open}
+
+    def _serves_metrics(self, address, port):
+        try:
+            return fetch(self.cluster.network, "/metrics", address=address, port=port)[0] == 200
+        except ConnectionRefusedError:
+            return False
 
     def replace_agent(self, node):
         """Delete the node's agent, and give the name of the pod that takes its place."""
