@@ -33,14 +33,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_node_arguments(parser, version=False)
     options.add_namespace_argument(options.add_identity_arguments(parser))
     parser.add_argument("--all-nodes", action="store_true", help="every node in the cluster")
+    options.add_wait_argument(parser, "first wait this long for the chart's pods to stop")
     parser.add_argument(
-        "--wait",
-        metavar="1m",
-        type=options.duration,
-        help="first wait this long for the chart's pods to stop",
-    )
-    parser.add_argument(
-        "--force", action="store_true", help="also remove labels that a PV or a class refers to"
+        "--force", action="store_true", help="also remove labels that a PV, class or DaemonSet refers to"
     )
 
 

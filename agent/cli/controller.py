@@ -18,8 +18,8 @@ from volready.agent.controller.metrics import controller_metrics
 from volready.agent.controller.service import Controller
 from volready.agent.fleet.nodes import SILENT_SECONDS
 from volready.agent.kube.client import PAGE_BYTES
-from volready.agent.kube.options import add_cluster_arguments, connect
-from volready.agent.needs.options import add_config_argument, load_catalog
+from volready.agent.kube.options import connect
+from volready.agent.needs.options import load_catalog
 
 EXAMPLES = """\
 Several may run: the one that holds the Lease writes.
@@ -39,7 +39,7 @@ def _limit(text: str) -> WithdrawalLimit:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_config_argument(parser, "a config file with your own drivers and families")
+    options.add_config_argument(parser, "a config file with your own drivers and families")
     options.add_namespace_argument(parser)
     parser.add_argument(
         "--max-withdrawn",
@@ -62,7 +62,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=options.listen_address,
         help="also serves /healthz and /readyz here, without /metrics",
     )
-    add_cluster_arguments(parser)
+    options.add_cluster_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:

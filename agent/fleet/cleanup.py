@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections import defaultdict
 
 from volready.agent.common.errors import UsageError
-from volready.agent.common.names import NEEDS_NAME, PREFIX
-from volready.agent.common.objects import Object, name_of, title_of
+from volready.agent.common.names import NEEDS_NAME, PREFIX, REPORT
+from volready.agent.common.objects import Object, mapping_at, name_of, title_of
 from volready.agent.conditions.node import own_conditions, status_patch
 from volready.agent.fleet.lease import lease_path
 from volready.agent.fleet.nodes import WITHDRAWN
 from volready.agent.kube.client import ApiError, Client
 from volready.agent.kube.errors import ignoring_status
 from volready.agent.kube.paths import api_path, path_of
-from volready.agent.volumes.placement import labels_named_by
+from volready.agent.volumes.placement import labels_named_by, pod_selector
 from volready.agent.volumes.pods import is_finished, node_of
 from volready.checks.text import listing
 
 ATTEMPTS = 5
-ANNOTATIONS = (WITHDRAWN, f"{PREFIX}report")  # any other under our prefix is the user's
+ANNOTATIONS = (WITHDRAWN, REPORT)  # any other under our prefix is the user's
 WRITERS = "app.kubernetes.io/name=volready,app.kubernetes.io/component in (agent,controller)"
 
 
@@ -30,14 +30,22 @@ def _users(client: Client) -> dict[str, list[str]] | None:
             for item in client.list(path_of(kind)):
                 for label in labels_named_by(item):
                     users[label].append(title_of(item))
+        for item in client.list(path_of("DaemonSet")):
+            for label in _labels_selected_by(item):
+                users[label].append(title_of(item))
         return dict(users)
     return None
+
+
+def _labels_selected_by(daemon_set: Object) -> set[str]:
+    terms = pod_selector(mapping_at(daemon_set, "spec", "template", "spec"), exact=True) or ()
+    return {requirement.key for term in terms for requirement in term}
 
 
 def remove_labels(client: Client, *, node: str | None = None, force: bool = False) -> tuple[int, list[str]]:
     """And our annotations, from one node or all. Returns how many nodes lost labels, and notes.
 
-    A volume's node affinity cannot be edited, so the labels that it names are kept.
+    Labels in use are kept: a volume's node affinity cannot be edited, and a DaemonSet would lose its pods.
     """
     users = {} if force else _users(client)
     changed, kept = 0, set()
@@ -58,7 +66,7 @@ def remove_labels(client: Client, *, node: str | None = None, force: bool = Fals
     if not kept:
         return changed, []
     if users is None:
-        reason = "these credentials cannot see whether a PersistentVolume or StorageClass refers to them"
+        reason = "these credentials cannot see whether a volume, a class or a DaemonSet refers to them"
         return changed, [f"kept the labels {listing(sorted(kept), 20)}: {reason}; --force removes them"]
     return changed, [
         f"kept the label {label}, no longer updated, for {listing(users[label], 10)}; --force removes it"

@@ -286,6 +286,13 @@ def test_a_label_outlives_its_condition_only_if_something_refers_to_it(cluster):
         assert labels(cluster, "volready/nfs") == {"a": "true"}
 
 
+def selecting(label):
+    """A DaemonSet's spec. Its pods would be deleted from a node that loses the label."""
+    pod = {"nodeSelector": {label: "true"}, "containers": [{"name": "c", "image": "c"}]}
+    own = {"app": "driver"}
+    return {"selector": {"matchLabels": own}, "template": {"metadata": {"labels": own}, "spec": pod}}
+
+
 def test_cleanup_keeps_the_labels_that_are_referred_to_unless_forced(cluster):
     def ours():
         metadata = cluster.get("/api/v1/nodes/node1")["metadata"]
@@ -318,6 +325,12 @@ def test_cleanup_keeps_the_labels_that_are_referred_to_unless_forced(cluster):
     done = operator(cluster, "cleanup", "--node-name", "node1", identity="system:node:node1")
     assert "these credentials cannot see" in done.stdout, done.stderr
     assert ours() == {"volready/nfs", "volready/smb", RBD}
+
+    driver = manifest("DaemonSet", "driver", "default", api="apps/v1", spec=selecting(RBD))
+    cluster.apply(driver)
+    done = operator(cluster, "cleanup", "--all-nodes")
+    assert f"{RBD}, no longer updated, for DaemonSet default/driver" in done.stdout, done.stderr
+    cluster.kubectl("delete", "daemonset", "driver", "--wait=false")
 
     done = operator(cluster, "cleanup", "--all-nodes")
     assert "volready/nfs, no longer updated, for PersistentVolume data" in done.stdout, done.stderr

@@ -16,6 +16,7 @@ rules:
   - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
   - {apiGroups: [""], resources: [persistentvolumes], verbs: [list]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list]}
+  - {apiGroups: [apps], resources: [daemonsets], verbs: [list]}
 ---
 {{ include "volready.binding" (dict "kind" "ClusterRole" "component" "cleanup" "root" .) }}
 ---
