@@ -85,6 +85,8 @@ metadata:
     app.kubernetes.io/component: controller
     app.kubernetes.io/name: volready
 rules:
+  # To tell soon that an agent's pod is gone.
+  - {apiGroups: [""], resources: [pods], verbs: [list]}
   - {apiGroups: [""], resources: [configmaps], verbs: [create]}
   - {apiGroups: [""], resources: [configmaps], resourceNames: [volready-needs], verbs: [list, watch, update]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
@@ -178,6 +180,8 @@ spec:
           env:
             - name: NODE_NAME
               valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
+            - name: VOLREADY_POD_NAMESPACE
+              valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
           ports:
             - {name: metrics, containerPort: 9641}
           startupProbe:

@@ -547,10 +547,10 @@ def test_the_values_of_ea13c68_take_effect():
 SWITCHES = [
     ("agent.enabled=false", "DaemonSet/agent", "spec", True),
     ("controller.enabled=false", "Deployment/controller", "spec", True),
-    ("agent.admissionPolicy=false", "ValidatingAdmissionPolicy/agent", "spec", True),
+    ("agent.admissionPolicy=false", "ValidatingAdmissionPolicy/controller", "spec", True),
     ("agent.exposeMetrics=true", "DaemonSet/agent", "--listen=127.0.0.2:9641", True),
     ("agent.podEvents=false", "DaemonSet/agent", "--no-pod-events", False),
-    ("agent.credentials=kubelet", "DaemonSet/agent", "--kubelet-credentials", False),
+    ("agent.credentials=serviceAccount", "DaemonSet/agent", "--kubelet-credentials", True),
     ("agent.maxUnavailable=50%", "DaemonSet/agent", '"maxUnavailable": "10%"', True),
     ("controller.maxWithdrawn=0", "Deployment/controller", "--max-withdrawn=25%", True),
     ("controller.staleAfter=1h", "Deployment/controller", "--stale-after=15m", True),

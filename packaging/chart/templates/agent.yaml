@@ -66,6 +66,8 @@ spec:
           env:
             - name: NODE_NAME
               valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
+            - name: VOLREADY_POD_NAMESPACE
+              valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
             {{- if $exposed }}
             - name: NODE_IP
               valueFrom: {fieldRef: {fieldPath: status.podIP}}
