@@ -17,6 +17,7 @@ from volready.agent.controller.api_errors import ApiErrorLog
 from volready.agent.controller.labeller import STALL_SECONDS, WatchedNode
 from volready.agent.controller.sources import Sources
 from volready.agent.controller.watched import WatchedObjects
+from volready.agent.fleet.cleanup import labels_used_by
 from volready.agent.kube.backoff import Backoff
 from volready.agent.kube.client import ApiError, Client
 from volready.agent.kube.paths import api_path
@@ -24,7 +25,6 @@ from volready.agent.needs.config import Config
 from volready.agent.needs.config_file import dump_config, parse_published
 from volready.agent.needs.derive import Inventory
 from volready.agent.needs.summary import summarise
-from volready.agent.volumes.placement import labels_named_by
 from volready.checks.catalog import Catalog
 from volready.checks.model import Need
 
@@ -38,8 +38,9 @@ CHECK_SECONDS = 10.0
 def probe_period(node_count: int, published: float | None) -> float:
     """It shrinks a step late, so that a cluster which scales around a boundary does not wake its agents."""
     wanted = PERIOD_STEP * max(1, math.ceil(node_count / PROBES_PER_SECOND / PERIOD_STEP))
-    is_near = wanted <= (published or 0) <= wanted + PERIOD_STEP
-    return published if published and is_near else wanted
+    if published and wanted <= published <= wanted + PERIOD_STEP:
+        return published
+    return wanted
 
 
 class Publisher:
@@ -112,7 +113,7 @@ class Publisher:
         inventory, in_use = Inventory(learnt=True, catalog=self._catalog), set()
         for item in self._sources.objects():
             inventory.add(item)
-            in_use |= labels_named_by(item)
+            in_use |= labels_used_by(item)
         if not self._sources.is_whole:
             self._is_dirty = True
             return False

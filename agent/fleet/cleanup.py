@@ -26,27 +26,23 @@ def _users(client: Client) -> dict[str, list[str]] | None:
     """By label. None if we may not look, as with a kubelet's credentials."""
     users = defaultdict(list)
     with ignoring_status(403):
-        for kind in ("PersistentVolume", "StorageClass"):
+        for kind in ("PersistentVolume", "StorageClass", "DaemonSet"):
             for item in client.list(path_of(kind)):
-                for label in labels_named_by(item):
+                for label in labels_used_by(item):
                     users[label].append(title_of(item))
-        for item in client.list(path_of("DaemonSet")):
-            for label in _labels_selected_by(item):
-                users[label].append(title_of(item))
         return dict(users)
     return None
 
 
-def _labels_selected_by(daemon_set: Object) -> set[str]:
-    terms = pod_selector(mapping_at(daemon_set, "spec", "template", "spec"), exact=True) or ()
-    return {requirement.key for term in terms for requirement in term}
+def labels_used_by(item: Object) -> set[str]:
+    """Our labels that must stay: a volume's affinity cannot be edited, and a DaemonSet would lose pods."""
+    terms = pod_selector(mapping_at(item, "spec", "template", "spec"), exact=True) or ()
+    selected = {each.key for term in terms for each in term if each.key.startswith(PREFIX)}
+    return selected | labels_named_by(item)
 
 
 def remove_labels(client: Client, *, node: str | None = None, force: bool = False) -> tuple[int, list[str]]:
-    """And our annotations, from one node or all. Returns how many nodes lost labels, and notes.
-
-    Labels in use are kept: a volume's node affinity cannot be edited, and a DaemonSet would lose its pods.
-    """
+    """And our annotations, from one node or all. Returns how many nodes lost labels, and notes."""
     users = {} if force else _users(client)
     changed, kept = 0, set()
     query = {"fieldSelector": f"metadata.name={node}"} if node else None

@@ -280,10 +280,13 @@ def test_a_controller_that_was_paused_does_not_overrule_a_live_agent(cluster):
 def test_a_label_outlives_its_condition_only_if_something_refers_to_it(cluster):
     cluster.apply(persistent_volume("data", NFS, nodeAffinity=only_where("volready/nfs")))
     cluster.apply(manifest("Node", "a"))
-    cluster.kubectl("label", "node", "a", "volready/nfs=true", "volready/rbd=true")
+    driver = ceph_driver("ceph-csi-config")
+    driver["spec"]["template"]["spec"]["nodeSelector"] = {"volready/cephfs": "true"}
+    cluster.apply(driver)
+    cluster.kubectl("label", "node", "a", "volready/nfs=true", "volready/rbd=true", "volready/cephfs=true")
     with running_controller(cluster, "--stale-after", "2s"):
         wait_for("the unused label to go", lambda: labels(cluster, RBD) == {"a": None})
-        assert labels(cluster, "volready/nfs") == {"a": "true"}
+        assert labels(cluster, "volready/nfs") == labels(cluster, "volready/cephfs") == {"a": "true"}
 
 
 def selecting(label):
