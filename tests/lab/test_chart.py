@@ -20,6 +20,7 @@ from tests.lab.harness.observe import (
     SECRETS_READY,
     Check,
     History,
+    TrialPod,
     assert_agent_follows_the_node,
     fetch,
     own_conditions,
@@ -29,6 +30,7 @@ from tests.lab.harness.observe import (
 from tests.lab.harness.process import VOLREADY
 from tests.lab.harness.prometheus import Prometheus
 from tests.lab.harness.wait import wait_for
+from tests.lab.test_volumes_in_use import loop_disk
 
 ACCOUNT = f"system:serviceaccount:{NAMESPACE}:volready-"
 NFS_READY, LOCAL_READY = "volready/NFSReady", "volready/LocalReady"
@@ -282,6 +284,19 @@ def test_new_values_reach_the_agents_and_the_rolling_update_causes_no_transition
             assert history.transitions().keys() == {LOCAL_READY}
 
 
+@contextlib.contextmanager
+def full_volume(node):
+    anywhere = {"required": NO_AGENT}
+    with loop_disk(node) as device:
+        node.run(f"mkdir -p /mnt/full; mount {device} /mnt/full; cat /dev/zero > /mnt/full/all || true")
+        source = {"local": {"path": "/mnt/full"}, "nodeAffinity": anywhere}
+        with TrialPod(node, source, through_claim=True) as pod:
+            pod.wait_until_running()
+            yield
+        node.cluster.kubectl("delete", f"pvc/{pod.name}", f"pv/{pod.name}")
+        node.run("umount /mnt/full")
+
+
 def test_every_query_of_the_alerts_and_the_dashboard_finds_real_metrics(release, cluster, node1, node2):
     release.ensure(CHANGED)
     targets = [f"{node.address}:9641" for node in (node1, node2)]
@@ -292,6 +307,7 @@ def test_every_query_of_the_alerts_and_the_dashboard_finds_real_metrics(release,
     with (
         Prometheus(cluster.network, targets) as prometheus,
         existing(cluster, *volumes),
+        full_volume(node1),
         node2.lacking(MOUNT),
     ):
         for target in (target for panel in panels for target in panel["targets"]):

@@ -134,3 +134,21 @@ tests:
             exp_annotations:
               summary: The volready controller is not running, not scraped, or cut off from the API server.
               description: Labels and published needs are not being updated, and the other alerts cannot fire.
+
+  - name: a shared volume that fills up pages once, and the node's own disk is no volume
+    interval: 1m
+    input_series:
+      - {series: 'volready_finding{node="a", id="base.mount.volume.data", reason="DiskFull"}', values: 1x20}
+      - {series: 'volready_finding{node="b", id="base.mount.volume.data", reason="DiskFull"}', values: 1x20}
+      - {series: 'volready_finding{node="b", id="base.rootdir", reason="DiskFull"}', values: 1x20}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: VolreadyVolumeFillingUp}
+      - eval_time: 16m
+        alertname: VolreadyVolumeFillingUp
+        exp_alerts:
+          - exp_labels: {severity: warning, id: base.mount.volume.data}
+            exp_annotations:
+              summary: "A volume is full or filling up: base.mount.volume.data."
+              description: >-
+                It has under 10% of its space or inodes left, or will be full within four days.
+                Expand it or free some space. `volready status` names the claim.

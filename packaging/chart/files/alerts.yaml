@@ -1,4 +1,4 @@
-# Prometheus rules. All are on the controller's cluster-wide metrics, so none fires once for each node.
+# Prometheus rules. None fires once for each node. All but the last are on the controller's metrics.
 # `server` is HOSTS or HOSTS/PATH; by `hosts`, a dead server with many volumes pages once.
 groups:
   - name: volready
@@ -87,3 +87,15 @@ groups:
         annotations:
           summary: The volready controller is not running, not scraped, or cut off from the API server.
           description: Labels and published needs are not being updated, and the other alerts cannot fire.
+
+      - alert: VolreadyVolumeFillingUp
+        # Not on the gauges: the agents leave out read-only volumes, and use that rises and falls.
+        expr: max by (id) (volready_finding{reason="DiskFull", id=~"base[.]mount[.]volume[.].+"}) == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "A volume is full or filling up: {{ $labels.id }}."
+          description: >-
+            It has under 10% of its space or inodes left, or will be full within four days.
+            Expand it or free some space. `volready status` names the claim.

@@ -46,7 +46,7 @@ metadata:
   {{- include "volready.metadata" $names | nindent 2 }}
 rules:
   # To tell soon that an agent's pod is gone.
-  - {apiGroups: [""], resources: [pods], verbs: [list]}
+  - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
   - {apiGroups: [""], resources: [configmaps], verbs: [create]}
   - {apiGroups: [""], resources: [configmaps], resourceNames: [volready-needs], verbs: [list, watch, update]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
