@@ -128,6 +128,7 @@ class Driver(_Mounting):
     refuses: tuple[Literal["readwritemany", "readonlymany"], ...] = ()  # for a new filesystem
     installers: tuple[str, ...] = ()  # names of the workloads that install it; * stands for any text
     described_by: dict[str, str] = field(default_factory=dict)  # its own kinds, and where attributes are
+    state_in: str = ""  # the kind of its own object, named by volumeHandle, that has a volume's health
     options_section: str = ""  # its options may be written NAME:OPTIONS;NAME:OPTIONS, and this NAME counts
     cloud: str = ""  # whose service stores its volumes
     pods: Pods = Pods()

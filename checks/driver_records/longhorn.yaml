@@ -3,6 +3,7 @@
 driver.longhorn.io:
   family: iscsi
   installers: longhorn-manager
+  stateIn: Volume
   # Kernels and CPU flags are from its documentation: the install page, best practices and knowledge base.
   hostFolders:
     - {path: /var/lib/longhorn, allows: [shared, writable]}

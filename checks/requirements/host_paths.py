@@ -33,12 +33,10 @@ def host_paths(host: Host, needs: Sequence[Need]) -> Iterator[Finding]:
 
 
 def _propagation(host: Host, need: Need) -> Iterator[Finding]:
-    roots = _kubelet_roots(host, need.host_paths)  # the kubelet shares its own folder when it starts
     for path, mode in need.propagation:
-        if not any(_within(path, root) for root in roots):
-            yield from host_folder(
-                host, HostFolder(path, ("shared" if mode == "Bidirectional" else "slave",))
-            )
+        if not _within(path, host.kubelet.root_dir):  # the kubelet shares its own folder when it starts
+            folder = HostFolder(path, ("shared" if mode == "Bidirectional" else "slave",))
+            yield from host_folder(host, folder)
 
 
 def _kubelet_roots(host: Host, paths: Sequence[HostPath]) -> set[str]:
