@@ -1,6 +1,7 @@
 """Fibre Channel through the in-tree plugin, which rescans the adapters and needs no client.
 
 - At least one port is online. Zoning and LUN masking are not checked.
+- Where multipathd runs, a warning if it would make no map.
 - udev, `blkid`, `mkfs.<fsType>`, the filesystem's module and `systemd-run`.
 """
 
@@ -9,8 +10,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from volready.checks.host.node import Host
+from volready.checks.host_needs import HostNeeds
 from volready.checks.model import Finding, Need, Reason
-from volready.checks.requirements import failed, passed
+from volready.checks.requirements import failed, multipath, passed
 from volready.checks.requirements.block import block_filesystems, udev
 from volready.checks.text import listing
 
@@ -19,6 +21,7 @@ PORTS = "/sys/class/fc_host"
 
 def check(host: Host, needs: Sequence[Need]) -> Iterator[Finding]:
     yield from check_for_drivers(host, needs)
+    yield from multipath.check(host, HostNeeds(multipathd="optional"), needs)
     yield from udev(host)
     yield from block_filesystems(host, needs)
 

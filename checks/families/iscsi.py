@@ -4,7 +4,9 @@
 - iscsid runs, waits on its socket, or is started by `iscsid.startup`. Its socket is never connected to.
 - The initiator name is set, or will be made at iscsid's first start. An image that holds one gets a warning.
 - On a node that is a container, the kernel's iSCSI channel, which only the machine's own network has.
-- With several portals, a warning if multipathd does not run.
+- With several portals, a warning if multipathd does not run, or would make no map.
+- The iface that a volume names exists, can be read, and is bound to a network device that the node has.
+- For a CSI driver: iscsiadm can list its node records. Their passwords are never kept or shown.
 - udev, `blkid`, `mkfs.<fsType>`, the filesystem's module and `systemd-run`.
 """
 
@@ -15,13 +17,15 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from volready.checks.drivers import driver_of
 from volready.checks.host import services
 from volready.checks.host.modules import Loading
 from volready.checks.host.node import Host
 from volready.checks.host.services import has_systemd, listeners, started_at, unit_state
 from volready.checks.host.units import words
+from volready.checks.host_needs import HostNeeds
 from volready.checks.model import Finding, Need, Reason, Status
-from volready.checks.requirements import failed, multipath, passed, unknown, warned
+from volready.checks.requirements import failed, iscsi_records, multipath, passed, unknown, warned
 from volready.checks.requirements.block import block_filesystems, udev
 from volready.checks.requirements.modules import module
 from volready.checks.requirements.programs import locate, on_path
@@ -38,14 +42,22 @@ def check(host: Host, needs: Sequence[Need]) -> Iterator[Finding]:
     yield from module(host, "iscsi_tcp", Loading.BY_NAME_UNLESS_BLACKLISTED)
     if client.reason is not Reason.BinaryMissing:  # its package brings the rest
         yield from initiator(host)
+        yield from iscsi_records.named_interfaces(host, needs)
     if _hidden_from_kubelet(host):
         message = "iscsid runs outside Talos's workload sandbox, where the kubelet's iscsiadm cannot find it"
         fix = "move the volumes to a CSI driver, or set workloadIsolation to false in SecurityProfileConfig"
         yield failed("sandbox", DAEMON, Reason.BinaryNotVisible, message, fix)
-    if several := [need for need in needs if need.server and len(need.server.endpoints) > 1]:
-        yield replace(_several_paths(host), sources=tuple(each for need in several for each in need.sources))
+    yield from multipath.check(host, HostNeeds(multipathd="optional"), needs)
     yield from udev(host)
     yield from block_filesystems(host, needs)
+
+
+def check_for_drivers(host: Host, needs: Sequence[Need]) -> Iterator[Finding]:
+    driver = driver_of(needs[0], host.catalog.drivers)
+    lists_them = driver is not None and driver.host_needs(needs[0]).lists_iscsi_nodes
+    yield from iscsi_records.node_records(host, lists_them=lists_them)
+    yield from iscsi_records.named_interfaces(host, needs)
+    yield from iscsi_records.discovery_interfaces(host)
 
 
 def initiator(host: Host) -> Iterator[Finding]:
@@ -136,8 +148,9 @@ def _name(host: Host) -> Finding:
     id, entry, text = "initiator", host.node.stat(NAME_FILE), host.node.read_text(NAME_FILE)
     name, started = _setting(text, "InitiatorName"), started_at(host, DAEMON)
     fix = (
-        "if a target admits this node by a name, put that one back; else: "
-        f'echo "InitiatorName=$(iscsi-iname)" > {NAME_FILE}; then drain the node and restart iscsid'
+        "if a target admits this node by a name, put that one back; else drain the node, run "
+        f'echo "InitiatorName=$(iscsi-iname)" > {NAME_FILE}; then restart iscsid, '
+        "and allow the new name on the targets"
     )
     if entry and entry.st_size and not text:
         return passed(id, "", f"{NAME_FILE} exists (only root can read it)", passive=True)
@@ -160,10 +173,3 @@ def _name(host: Host) -> Finding:
         message += "; iscsid started before that, and keeps the name that it had until it restarts"
         return warned(id, NAME_FILE, Reason.InitiatorIdentity, message, fix)
     return failed(id, NAME_FILE, Reason.InitiatorIdentity, message, fix)
-
-
-def _several_paths(host: Host) -> Finding:
-    if multipath.is_active(host):
-        return passed("service.multipathd", "multipathd", "multipathd joins the paths to the portals")
-    found = not_running(host, "multipathd", "is not running")
-    return replace(found, status=Status.WARN, message=f"only one portal will be used; {found.message}")

@@ -3,6 +3,7 @@
 - `mount.nfs` where `mount` looks for it, and the module `nfs`.
 - `nfsv3` or `nfsv4`, and kernel support for 4.1 or 4.2, as mountOptions and nfsmount.conf ask.
 - For NFS 3 without `nolock`: rpc.statd runs, or `mount.nfs` can start it.
+  A CSI driver that mounts in its own pod gets a warning if the node does not run it.
 - Where the version is negotiated, a node that can use only one of 3 and 4 gets a warning.
 - A pod with `hostUsers: false` in a manifest fails, as the kernel cannot ID-map an NFS mount.
 - BusyBox's `mount` needs no helper, but then takes NFS 3 unless told otherwise, and starts no rpcbind.
@@ -13,24 +14,33 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from volready.checks.drivers import driver_of
 from volready.checks.host.modules import Loading, State
 from volready.checks.host.nfsmount import NfsMountConfig, NfsSettings
 from volready.checks.host.node import Host
-from volready.checks.host.services import has_systemd, listeners, started_at, starts_at_boot, unit_state
-from volready.checks.host_needs import ID_MAPPED
+from volready.checks.host.services import (
+    has_systemd,
+    is_talos_extension,
+    listeners,
+    started_at,
+    starts_at_boot,
+    unit_state,
+)
+from volready.checks.host_needs import ID_MAPPED, HostNeeds
 from volready.checks.model import Finding, Need, Reason, Status
 from volready.checks.mount_options import mount_options
 from volready.checks.requirements import failed, passed
 from volready.checks.requirements.modules import module, state_of
 from volready.checks.requirements.programs import at_path, busybox_alone, in_folders, mount_helper
-from volready.checks.requirements.services import not_running
+from volready.checks.requirements.services import not_running, on_host
 
 STATD, STATD_UNIT = "rpc.statd", "rpc-statd.service"
 RPCBIND_SOCKETS = ("/run/rpcbind.sock", "/var/run/rpcbind.sock")
 STATD_FOLDERS = ("/sbin", "/usr/sbin", "/bin", "/usr/bin")  # start-statd sets its own PATH
 NOT_ID_MAPPED = (
     "a pod with hostUsers: false cannot use NFS, as the kernel cannot ID-map an NFS mount",
-    "remove hostUsers: false from the pod, or give it a volume with ext4, XFS or Btrfs",
+    "give the pod a volume with ext4, XFS or Btrfs; "
+    "or remove hostUsers: false, which makes its root the node's root",
 )
 
 
@@ -48,7 +58,23 @@ def check(host: Host, needs: Sequence[Need]) -> Iterator[Finding]:
 
 
 def check_for_drivers(host: Host, needs: Sequence[Need]) -> Iterator[Finding]:
-    return _versions(host, needs, lambda server: NfsSettings(), None)
+    driver = driver_of(needs[0], host.catalog.drivers)
+    wanted = driver.host_needs(needs[0]) if driver else HostNeeds()
+    if "mount.nfs" in wanted.programs:
+        has_helper = on_host(host, "mount.nfs").status is Status.PASS
+        locking = _hosts_statd if has_helper else None
+        yield from _versions(host, needs, NfsMountConfig(host.node).defaults, locking)
+        return
+    yield from _versions(host, needs, lambda server: NfsSettings(), None)
+    with_locks = [need for need in needs if _asks_for_statd(need)]
+    if with_locks and not wanted.own_statd:
+        sources = tuple(source for need in with_locks for source in need.sources)
+        yield replace(_statd_for_pod(host), sources=sources)
+
+
+def _asks_for_statd(need: Need) -> bool:
+    version, lock = NfsSettings().with_options(mount_options(need.options))
+    return version == "3" and lock
 
 
 def _versions(
@@ -57,7 +83,8 @@ def _versions(
     defaults: Callable[[str], NfsSettings],
     locking: Callable[[Host], Finding] | None,
 ) -> Iterator[Finding]:
-    if mapped := tuple(source for need in needs if ID_MAPPED in need.features for source in need.sources):
+    mapped = tuple(source for need in needs if ID_MAPPED in need.features for source in need.sources)
+    if mapped:
         yield replace(failed("idmap", "hostUsers", Reason.InvalidVolumeSpec, *NOT_ID_MAPPED), sources=mapped)
     if not state_of(host, "nfs", Loading.BY_ALIAS, filesystem="nfs").usable:
         return
@@ -65,16 +92,28 @@ def _versions(
     for need in needs:
         server = need.server.endpoints[0].host if need.server and need.server.endpoints else ""
         asked.setdefault(defaults(server).with_options(mount_options(need.options)), []).extend(need.sources)
-    for (version, lock), sources in asked.items():
-        ways = {each: list(_kernel_support(host, each)) for each in ([version] if version else ["4", "3"])}
-        for each in ways:
-            ways[each] += [locking(host)] if locking and lock and each < "4" else []
-        working = [each for each in ways if all(found.status is not Status.FAIL for found in ways[each])]
-        for finding in (finding for way in ways.values() for finding in way):
-            if working and finding.status in (Status.FAIL, Status.UNKNOWN) and not version:
-                message = f"{finding.message}; so only servers that offer NFS {working[0]} can be mounted"
-                finding = replace(finding, status=Status.WARN, message=message)
+    for settings, sources in asked.items():
+        for finding in _support(host, settings, locking):
             yield replace(finding, sources=tuple(sources))
+
+
+def _support(
+    host: Host, settings: NfsSettings, locking: Callable[[Host], Finding] | None
+) -> Iterator[Finding]:
+    """For the version that is asked for or, where it is negotiated, for both."""
+    findings, working = [], []
+    for version in [settings.version] if settings.version else ["4", "3"]:
+        found = list(_kernel_support(host, version))
+        if locking and settings.lock and version < "4":
+            found.append(locking(host))
+        if all(each.status is not Status.FAIL for each in found):
+            working.append(version)
+        findings += found
+    for finding in findings:
+        if working and not settings.version and finding.status in (Status.FAIL, Status.UNKNOWN):
+            message = f"{finding.message}; so only servers that offer NFS {working[0]} can be mounted"
+            finding = replace(finding, status=Status.WARN, message=message)
+        yield finding
 
 
 def _kernel_support(host: Host, version: str) -> Iterator[Finding]:
@@ -145,3 +184,23 @@ def _statd(host: Host) -> Finding:
         return replace(daemon, id=id, message=f"NFS 3 locks need rpc.statd; {daemon.message}")
     how = "is needed for NFS 3 locks, is not running, and mount.nfs cannot start it"
     return not_running(host, STATD, how, unit=STATD_UNIT)
+
+
+def _hosts_statd(host: Host) -> Finding:
+    """For a driver that runs the host's mount.nfs."""
+    return _statd(host.without_container())
+
+
+def _statd_for_pod(host: Host) -> Finding:
+    """mount.nfs in the driver's pod uses the node's rpc.statd. Not every image can start one instead."""
+    id = f"service.{STATD}"
+    if host.is_image:
+        runs = starts_at_boot(host.node, "rpc-statd")
+    else:
+        runs = bool(started_at(host, STATD, "rpc-statd")) or is_talos_extension(host.node, "rpc-statd")
+    if runs:
+        return passed(id, STATD, "the node runs rpc.statd, for NFS 3 locks")
+    found = not_running(host, STATD, "is not running on the node", unit=STATD_UNIT)
+    message = f"the driver's NFS 3 mounts fail unless its own pod can start rpc.statd; {found.message}"
+    fix = f"{found.fix}; or, if the server offers it, put nfsvers=4.1 in the volume's mountOptions"
+    return replace(found, status=Status.WARN, message=message, fix=fix, repair=None)

@@ -1,4 +1,4 @@
-"""The paths from this node to a block device's storage, from sysfs. No device is opened."""
+"""This node's disks, and the paths to their storage, from sysfs. No device is opened."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from volready.checks.disk_needs import DiskKind
 from volready.checks.host.tree import Tree
 
 MAX_DEPTH = 8  # of devices stacked on each other, as LVM on LUKS on multipath
@@ -22,6 +23,55 @@ class Paths(NamedTuple):
     inspect: str  # the command that shows more
 
 
+class Map(NamedTuple):
+    """A multipath map that holds a disk."""
+
+    name: str
+    wwid: str
+    device: str  # major:minor
+    paths: int
+    has_holders: bool  # partitions, LVM or LUKS are on top of it
+
+
+class Disk(NamedTuple):
+    name: str
+    vendor: str
+    product: str
+    map: Map | None
+
+    def is_of(self, kind: DiskKind) -> bool:
+        if not self.name.startswith(kind.devnode):
+            return False
+        if not kind.vendor:
+            return kind.devnode not in ("sd", "nvme")  # those could be anyone's
+        return self.vendor == kind.vendor and self.product.startswith(kind.product)
+
+
+def disks_named(tree: Tree, start: str) -> list[Disk]:
+    disks = []
+    for name in tree.names("/sys/block"):
+        if name.startswith(start):
+            device = f"/sys/block/{name}/device"
+            vendor = "NVME" if name.startswith("nvme") else _value(tree, f"{device}/vendor")
+            disks.append(Disk(name, vendor, _value(tree, f"{device}/model"), _map_over(tree, name)))
+    return disks
+
+
+def _map_over(tree: Tree, disk: str) -> Map | None:
+    for holder in tree.names(f"/sys/block/{disk}/holders"):
+        folder = f"/sys/block/{holder}"
+        uuid = _value(tree, f"{folder}/dm/uuid")
+        if uuid.startswith("mpath-"):
+            return Map(
+                name=_value(tree, f"{folder}/dm/name") or holder,
+                wwid=uuid.removeprefix("mpath-"),
+                device=_value(tree, f"{folder}/dev"),
+                paths=len(tree.names(f"{folder}/slaves")),
+                has_holders=bool(tree.names(f"{folder}/holders")),
+            )
+    return None
+
+
 def paths_under(tree: Tree, folder: str, depth: int = MAX_DEPTH) -> Iterator[Paths]:
     """For each disk that a device, given by its folder in sysfs, is made of."""
     try:
@@ -31,7 +81,9 @@ def paths_under(tree: Tree, folder: str, depth: int = MAX_DEPTH) -> Iterator[Pat
     if tree.exists(f"{folder}/partition"):
         folder = os.path.dirname(folder)
     slaves = tree.names(f"{folder}/slaves") if depth else []
-    below = [each for name in slaves for each in paths_under(tree, f"{folder}/slaves/{name}", depth - 1)]
+    below: list[Paths] = []
+    for slave in slaves:
+        below += paths_under(tree, f"{folder}/slaves/{slave}", depth - 1)
     if _value(tree, f"{folder}/dm/uuid").startswith("mpath-"):
         name = f"multipath map {_value(tree, f'{folder}/dm/name')}"
         faults = tuple(fault for each in below for fault in each.faults)

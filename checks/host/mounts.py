@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 from collections.abc import Container
 from contextlib import suppress
 from typing import NamedTuple
@@ -34,8 +35,11 @@ class MountTable:
     def __init__(self, mountinfo: str, network_types: Container[str] = BUILT_IN.network_filesystems) -> None:
         self._network_types = network_types
         # Only "\n" ends a line: a path may hold any other separator that splitlines() knows.
-        mounts = filter(None, map(_parse, mountinfo.split("\n")))
+        mounts = list(filter(None, map(_parse, mountinfo.split("\n"))))
         self.by_point = {mount.point: mount for mount in mounts}  # a later mount covers an earlier one
+        self.count = len(mounts)
+        # The point with the most mounts on top of each other, and their number.
+        self.tallest_stack = Counter(mount.point for mount in mounts).most_common(1)[0] if mounts else ("", 0)
 
     def holding(self, path: str) -> Mount | None:
         """The mount that contains a link-free path."""
@@ -65,9 +69,17 @@ def _parse(line: str) -> Mount | None:
     if len(own) < 6 or len(filesystem) < 3:
         return None
     tags = {name: number for name, _, number in (tag.partition(":") for tag in own[6:])}
-    point, source, root = unescape(own[4]), unescape(filesystem[1]), unescape(own[3])
-    groups = tags.get("shared", ""), tags.get("master", "")
-    return Mount(point, filesystem[0], source, own[5], filesystem[2], own[2], root, *groups)
+    return Mount(
+        point=unescape(own[4]),
+        fs_type=filesystem[0],
+        source=unescape(filesystem[1]),
+        options=own[5],
+        fs_options=filesystem[2],
+        device=own[2],
+        root=unescape(own[3]),
+        peers=tags.get("shared", ""),
+        master=tags.get("master", ""),
+    )
 
 
 def unescape(field: str) -> str:

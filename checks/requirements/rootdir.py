@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+import shlex
 import stat
 from collections.abc import Iterator
 
@@ -26,6 +27,29 @@ def root_dir(host: Host) -> list[Finding]:
     return host.once("rootdir", lambda: list(_judge(host)))
 
 
+def linked_folders(host: Host) -> Iterator[Finding]:
+    """A CSI driver gets paths under the root dir, and its pod has only that part of the host."""
+    root = host.kubelet.root_dir
+    for name in ("pods", "plugins"):
+        path = f"{root}/{name}"
+        try:
+            if not host.view.link_target(path):
+                continue
+            target, real_root = host.view.resolve(path), host.view.resolve(root)
+        except (OSError, OffLimitsError):
+            continue  # root_dir() reports what the kubelet itself cannot use
+        if not target.startswith(f"{real_root}/"):
+            message = (
+                f"{path} is a link to {target}, outside the kubelet's root dir: "
+                "a CSI driver whose pod does not mount that folder too cannot mount its volumes"
+            )
+            fix = (
+                "drain the node and stop the kubelet; then replace the link by a folder, run "
+                f"mount --bind {shlex.quote(target)} {shlex.quote(path)}, and add that mount to /etc/fstab"
+            )
+            yield warned(f"rootdir.link.{name}", path, Reason.PathNotVisible, message, fix)
+
+
 def _judge(host: Host) -> Iterator[Finding]:
     root = host.kubelet.root_dir
     try:
@@ -42,9 +66,10 @@ def _judge(host: Host) -> Iterator[Finding]:
             return
     if host.is_image:
         return  # the disk that it will run from is not this one
-    if failure := next(filter(None, (_read_only(host, folder) for folder in folders)), None):
-        yield failure
-        return
+    for folder in folders:
+        if failure := _read_only(host, folder):
+            yield failure
+            return
     passive = "" if _writes_as_the_kubelet(host) else ", judging only by the mount's flags"
     yield passed(WRITABLE, root, f"the kubelet's root dir {root} is writable{passive}")
     yield _space(host, folders[-1])
@@ -57,7 +82,11 @@ def _writes_as_the_kubelet(host: Host) -> bool:
 
 def _read_only(host: Host, folder: str) -> Finding | None:
     root, path, mount = host.kubelet.root_dir, host.view.locate(folder), host.mounts.holding(folder)
-    if mount.has_option("ro") if mount else host.live and host.evidence.see(_is_mounted_read_only, path):
+    if mount:
+        is_read_only = mount.has_option("ro")
+    else:
+        is_read_only = host.live and host.evidence.see(_is_mounted_read_only, path)
+    if is_read_only:
         point = mount.point if mount else folder
         message = f"the kubelet cannot write to {folder}: {point} is mounted read-only"
         fix = f"look for disk errors in dmesg; only if there are none: mount -o remount,rw {point}"
@@ -78,7 +107,7 @@ def _space(host: Host, folder: str) -> Finding:
     status, lack = host.evidence.see(_shortage, host.view.locate(folder))
     if status is Status.PASS:
         return passed(SPACE, root, f"{root} has free space and inodes")
-    fix = f"free up space on the filesystem of {folder}; 'crictl rmi --prune' removes unused images"
+    fix = f"grow the filesystem of {folder}, or free space on it; delete nothing in the pods' volumes"
     report = warned if status is Status.WARN else failed
     return report(SPACE, root, Reason.DiskFull, f"{folder} is {lack}", fix)
 

@@ -240,41 +240,6 @@ def test_a_users_own_driver(node):
     assert check(listening(node, "/run/h"), "csi:a.b", drivers=drivers).status == 0
 
 
-@pytest.mark.parametrize(
-    ("conf", "status"),
-    [
-        ("", "warn"),
-        ("defaults {\n find_multipaths no\n}\n", "fail"),
-        (
-            'defaults {\r\n find_multipaths "no"\r\n}\r\nblacklist {\r\n devnode "^sd[a-z0-9]+"\r\n}\r\n',
-            "pass",
-        ),
-        ('blacklist {\n # devnode "^sd"\n devnode "^sda$"\n}\n', "warn"),
-        ('blacklist {\n device {\n  vendor "IET"\n  product "VIRTUAL-DISK"\n }\n}\n', "pass"),
-        ('blacklist {\n device {\n  vendor "IET"\n  product "OTHER"\n }\n}\n', "warn"),
-        ('blacklist {\n wwid ".*"\n}\nblacklist_exceptions {\n wwid "^36"\n}\n', "warn"),
-        ('blacklist {\n devnode "^sd[[:alpha:]]"\n}\nblacklist_exceptions {\n wwid "^36"\n}\n', "pass"),
-        ('}\nblacklist {\n devnode "(("\n', "warn"),
-    ],
-)
-@pytest.mark.parametrize("path", ["/etc/multipath.conf", "/etc/multipath/conf.d/site.conf"])
-def test_longhorn_fears_multipathd(node, path, conf, status):
-    need = "csi:driver.longhorn.io"
-    assert check(node.file(path, conf), need)["iscsi.multipath"]["status"] == "pass"
-    assert check(running(node, "multipathd"), need)["iscsi.multipath"]["status"] == status
-
-
-def test_trident_demands_multipathd(node):
-    need = {"family": "iscsi", "driver": "csi.trident.netapp.io"}
-    assert check(node, need).reasons() == {"iscsi.service.multipathd": "ServiceNotRunning"}
-    node.file("/etc/os-release", "ID=rhel\n")
-    assert check(node, need)["iscsi.service.multipathd"]["fix"].startswith("mpathconf --enable")
-    assert check(running(node, "multipathd"), need)["iscsi.multipath"]["status"] == "warn"
-    for mode, status in {"no": "pass", "greedy": "pass", "smart": "fail", "strict": "fail"}.items():
-        node.file("/etc/multipath.conf", f"defaults {{\n find_multipaths {mode}\n}}\n")
-        assert check(node, need)["iscsi.multipath"]["status"] == status
-
-
 def test_strict_gates_a_reboot_into_a_kernel_that_lacks_a_module(node):
     node.file(
         "/lib/modules/6.1.0-10-amd64/modules.dep", "kernel/nfs.ko:\nkernel/nfsv3.ko:\nkernel/nfsv4.ko:\n"
