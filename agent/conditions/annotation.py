@@ -53,7 +53,7 @@ _ROOMS = (
 
 def write_annotation(details: Details) -> str:
     """At most MAX_BYTES. The largest part is cut first, so that one long list costs the others nothing."""
-    levels = dict.fromkeys((*details.sections, "waiting", "use"), 0)
+    levels = dict.fromkeys((*sorted(details.sections), "waiting", "use"), 0)
     while True:
         parts = {name: _write_part(details, name, _ROOMS[level]) for name, level in levels.items()}
         text = _dump(_document(details, parts))

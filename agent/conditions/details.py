@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from volready.checks.host_needs import DEFAULT_FILESYSTEM, STARTS_WHEN_READY
@@ -25,6 +26,10 @@ class Trouble(NamedTuple):
     message: str = ""
     fix: str = ""
     dormant: bool = False  # a warning only while no volume depends on it; then it fails
+
+    @property
+    def with_fix(self) -> str:
+        return f"{self.message}. Fix: {self.fix}" if self.fix else self.message
 
 
 class Scope(NamedTuple):
@@ -81,9 +86,9 @@ class WaitingPod(NamedTuple):
 
 class VolumeUse(NamedTuple):
     claim: str  # NAMESPACE/NAME; or the PersistentVolume, if the agent does not know its claim
-    space: int  # percent used
+    space: int  # percent used, rounded down
     inodes: int  # percent used
-    days: int | None = None  # until it is full, at its recent rate
+    days: int | None = None  # it is full within so many, at its recent rate
 
 
 @dataclass(frozen=True)
@@ -98,6 +103,10 @@ class Section:
     mounts: tuple[MountTrouble, ...] = ()
     troubles_cut: bool = False  # so nothing that it does not name is known to be fine
     passes_cut: bool = False
+
+    @cached_property
+    def by_server(self) -> Mapping[str, ServerResult]:
+        return {each.server: each for each in self.servers}
 
 
 @dataclass(frozen=True)

@@ -49,15 +49,24 @@ def write_message(findings: Sequence[Finding]) -> str:
     """For the findings of one condition."""
     good = [each for each in findings if each.status is Status.PASS]
     if findings[0].aspect is Aspect.REACHABLE:
-        room = MESSAGE_BYTES - 64 if len(good) == len(findings) else MESSAGE_BYTES // 4
-        servers = [server_key(each.subject) for each in good]
-        fitting = sum(size <= room for size in accumulate(len(each.encode()) + 2 for each in servers))
-        tail = f"{_SEPARATOR}{_REACHED}: {listing(servers, fitting)}" if good else ""
+        tail = _reached(good, MESSAGE_BYTES - 64 if len(good) == len(findings) else MESSAGE_BYTES // 4)
     else:
         initiator = initiator_of(findings)
         tail = f" [initiator {initiator}]" if initiator else ""
     room = MESSAGE_BYTES - len(tail.encode())
     return (one_line(findings, room) or shorten(printable(_all_is_well(findings)), room)) + tail
+
+
+def _reached(good: Sequence[Finding], room: int) -> str:
+    if not good:
+        return ""
+    caveat = ""
+    if partly := [server_key(each.subject) for each in good if each.passive]:
+        names = shorten(listing(partly), 96)
+        caveat = f"{_SEPARATOR}only the server was checked for {names} (not the path)"
+    servers, room = [server_key(each.subject) for each in good], room - len(caveat.encode())
+    fitting = sum(size <= room for size in accumulate(len(each.encode()) + 2 for each in servers))
+    return f"{caveat}{_SEPARATOR}{_REACHED}: {listing(servers, fitting)}"
 
 
 def initiator_of(findings: Iterable[Finding]) -> str:

@@ -32,31 +32,39 @@ class Condition(NamedTuple):
 
 def condition_from(findings: Iterable[Finding]) -> Condition | None:
     """From the findings of one family and aspect. A server's fault never counts against the node."""
-    own = [
-        each for each in findings if each.aspect is not Aspect.READY or each.fault in (Fault.NODE, Fault.NONE)
-    ]
+    own = [each for each in findings if _counts(each)]
     if not own:
         return None
     status, worst = verdict(own), worst_first(own)
     reason = worst[0].reason.name if status is not Status.PASS and worst[0].reason else PASSED
+    is_filling = own[0].aspect is Aspect.MOUNTS and any(each.reason is Reason.DiskFull for each in own)
+    if status is Status.PASS and is_filling:
+        reason = Reason.DiskFull.name
     if any(each.unused for each in own):
         reason = Reason.NotInUse.name  # True, so that it pages no one; but it earns no label
     return Condition(own[0].family, own[0].aspect, STATUS[status], reason, write_message(own))
 
 
+def _counts(finding: Finding) -> bool:
+    return finding.aspect is not Aspect.READY or finding.fault in (Fault.NODE, Fault.NONE)
+
+
 def read_conditions(node: Object | None, catalog: Catalog = BUILT_IN) -> dict[str, Condition]:
     """A node writes them itself, so they are cut to size. Equal texts are shared among nodes."""
-    return {
-        intern(name): Condition(
-            *parse_condition_type(name, catalog),
-            status=intern(status) if (status := text_at(each, "status")) in ("True", "False") else "Unknown",
+    conditions = {}
+    for name, each in islice(own_conditions(node).items(), MAX_CONDITIONS):
+        family, aspect = parse_condition_type(name, catalog)
+        status = text_at(each, "status")
+        conditions[intern(name)] = Condition(
+            family=family,
+            aspect=aspect,
+            status=intern(status) if status in ("True", "False") else "Unknown",
             reason=intern(text_at(each, "reason")[:64]),
             message=intern(text_at(each, "message")[:MESSAGE_BYTES]),
-            since=intern(text_at(each, "lastTransitionTime")),
-            heartbeat=intern(text_at(each, "lastHeartbeatTime")),
+            since=intern(text_at(each, "lastTransitionTime")[:64]),
+            heartbeat=intern(text_at(each, "lastHeartbeatTime")[:64]),
         )
-        for name, each in islice(own_conditions(node).items(), MAX_CONDITIONS)
-    }
+    return conditions
 
 
 def own_conditions(node: Object | None) -> dict[str, Object]:

@@ -19,6 +19,7 @@ MAX_NAMESPACES = 4  # nodes name them, and must not be able to cause a flood of 
 
 
 class AgentPod(NamedTuple):
+    node: str
     is_running: bool
     is_starting: bool  # new, and its container has not run yet, as while its image is pulled
     since: float  # when it was made, or last stopped running
@@ -44,30 +45,37 @@ class AgentPods(NamedTuple):
         return pod is not None and (pod.is_starting or pod.is_running)
 
 
-def find_agent_pods(client: Client, namespaces: Iterable[str]) -> AgentPods:
-    """`namespaces` has each report's `details.pod_namespace`. What may not be listed stays unknown."""
-    named = Counter(each for each in namespaces if re.fullmatch(r"[a-z0-9][a-z0-9-]{0,62}", each))
+def pod_namespaces(named: Iterable[str]) -> set[str]:
+    """Where to look for the pods. `named` has each report's `details.pod_namespace`."""
+    counts = Counter(named).most_common()
+    valid = [name for name, _ in counts if re.fullmatch(r"[a-z0-9][a-z0-9-]{0,62}", name)]
+    return set(valid[:MAX_NAMESPACES])
+
+
+def find_agent_pods(client: Client, named: Iterable[str]) -> AgentPods:
+    """A namespace that may not be listed stays unknown."""
     found = {}
-    for namespace, _ in named.most_common(MAX_NAMESPACES):
+    for namespace in pod_namespaces(named):
         with suppress(ApiError):
-            pods = client.list(api_path("pods", namespace=namespace), {"labelSelector": SELECTOR})
-            found[namespace] = pods_by_node(pods)
+            items = client.list(api_path("pods", namespace=namespace), {"labelSelector": SELECTOR})
+            found[namespace] = by_node(map(read_pod, items))
     return AgentPods(found)
 
 
-def pods_by_node(items: Iterable[Object]) -> dict[str, AgentPod]:
+def by_node(pods: Iterable[AgentPod]) -> dict[str, AgentPod]:
     """Of two pods on one node, the one that runs counts, or else the one that is starting."""
-    found: dict[str, AgentPod] = {}
-    for item in items:
-        node, pod = text_at(item, "spec", "nodeName"), _read_pod(item)
-        found[node] = max(pod, found.get(node, pod))
-    return found
+    return {
+        pod.node: pod for pod in sorted(pods, key=lambda pod: (pod.is_running, pod.is_starting, pod.since))
+    }
 
 
-def _read_pod(item: Object) -> AgentPod:
+def read_pod(item: Object) -> AgentPod:
     containers = list_at(item, "status", "containerStatuses")
-    is_running = any(at(each, "state", "running") is not None for each in containers)
     is_pending = text_at(item, "status", "phase") == "Pending"
     changed = text_at(condition_of(item, "Ready"), "lastTransitionTime")
-    since = parse_time(changed or text_at(item, "metadata", "creationTimestamp")) or 0.0
-    return AgentPod(is_running, is_pending and not at(item, "metadata", "deletionTimestamp"), since)
+    return AgentPod(
+        node=text_at(item, "spec", "nodeName"),
+        is_running=any(at(each, "state", "running") is not None for each in containers),
+        is_starting=is_pending and not at(item, "metadata", "deletionTimestamp"),
+        since=parse_time(changed or text_at(item, "metadata", "creationTimestamp")) or 0.0,
+    )

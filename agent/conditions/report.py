@@ -40,8 +40,8 @@ class NodeReport:
     """Ask `agent` first: the other answers are what the agent last said, however long ago."""
 
     name: str
-    conditions: Mapping[str, Condition]  # by type; without heartbeats, so that they differ only on a change
-    heartbeat: str  # the latest among them
+    conditions: Mapping[str, Condition]  # by type; without their heartbeats
+    heartbeat: str = field(compare=False)  # the latest; two reports differ only if something has happened
     details: Details
     can_run_agent: bool
     catalog: Catalog = field(compare=False, repr=False)
@@ -81,6 +81,11 @@ class NodeReport:
             return said
         down = pods.down_since(self.details.pod_namespace, self.name) if pods else None
         return None if down is None else max(down, heard)
+
+    def has_left(self, pods: AgentPods | None) -> bool:
+        """Stopped, with no new pod on its way. Only then may the conditions be changed early."""
+        is_awaited = (pods or AgentPods({})).may_be_replaced(self.details.pod_namespace, self.name)
+        return not is_awaited and self.stopped_at(pods) is not None
 
     def by_family(self, aspect: Aspect) -> dict[str, Condition]:
         return {each.family: each for each in self.conditions.values() if each.aspect is aspect}

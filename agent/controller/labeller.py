@@ -13,7 +13,9 @@ from volready.agent.common import log
 from volready.agent.common.health import Health
 from volready.agent.common.names import PREFIX
 from volready.agent.common.objects import Object
+from volready.agent.conditions.pods import AgentPods
 from volready.agent.controller import labels
+from volready.agent.controller.agent_pods import WatchedAgentPods
 from volready.agent.controller.api_errors import ApiErrorLog
 from volready.agent.controller.silence import SilentAgents, unknown_conditions
 from volready.agent.controller.watched import WatchedObjects
@@ -69,6 +71,7 @@ class NodeLabeller:
         self.held: dict[str, int] = {}
         self._last_write = 0.0
         self._health = health or Health()
+        self._agent_pods = WatchedAgentPods(client, self._health)
 
     def run(self, stop: threading.Event) -> None:
         period, backoff, next_read = min(30.0, self._stale_after / 5), Backoff(), 0.0
@@ -106,6 +109,7 @@ class NodeLabeller:
         self.held = withdrawals.held
         expired = self._expired_labels(nodes)
         self._silence.keep_only({node.name for node in nodes})
+        pods = self._agent_pods.current(node.report.details.pod_namespace for node in nodes)
         random.shuffle(nodes)  # a few nodes whose writes are refused must not starve the rest
         nodes.sort(key=lambda node: node.name not in withdrawals.allowed)
         refusals: list[ApiError] = []
@@ -115,10 +119,9 @@ class NodeLabeller:
             if not self._may_write():
                 break
             watched = self._nodes.get(("", name))  # afresh: a round of many writes is long
+            withdraw, remove = withdrawals.allowed.get(name, ()), expired.get(name, ())
             try:
-                if watched and self._update(
-                    watched, withdrawals.allowed.get(name, ()), expired.get(name, ())
-                ):
+                if watched and self._update(watched, withdraw, remove, pods):
                     stop.wait(self._last_write + 1 / WRITES_PER_SECOND - time.monotonic())
             except ApiError as error:
                 if error.status in _REFUSALS:
@@ -128,16 +131,18 @@ class NodeLabeller:
         if refusals:
             raise refusals[0]
 
-    def _update(self, watched: WatchedNode, withdraw: Collection[str], remove: Collection[str]) -> bool:
+    def _update(
+        self, watched: WatchedNode, withdraw: Collection[str], remove: Collection[str], pods: AgentPods
+    ) -> bool:
         """True if it wrote."""
         node = watched.node
         metadata = labels.metadata_patch(node, withdraw, remove)
-        is_silent = self._silence.is_silent(node, time.monotonic())
+        is_silent = self._silence.is_silent(node.report, time.monotonic(), pods)
         if not metadata and not is_silent:
             return False
         patch: Object = {"metadata": metadata | {"resourceVersion": node.version}}
         if is_silent:
-            patch["status"] = {"conditions": unknown_conditions(node, format_time(time.time()))}
+            patch["status"] = {"conditions": unknown_conditions(node.report, format_time(time.time()))}
         self._last_write = time.monotonic()
         self._health.expect("labeller", STALL_SECONDS)
         self.wake.set()  # a restored label makes room for a withdrawal, and a conflict needs another try
@@ -151,7 +156,9 @@ class NodeLabeller:
             told = (f"{key}={value}" if value else f"{key} removed" for key, value in changes.items())
             log.info(f"{node.name}: {', '.join(told)}")
         if is_silent:
-            log.warning(f"{node.name}: no heartbeat since {node.heartbeat}; its conditions are Unknown")
+            log.warning(
+                f"{node.name}: no heartbeat since {node.report.heartbeat}; its conditions are Unknown"
+            )
         return True
 
     def _expired_labels(self, nodes: Sequence[Node]) -> dict[str, list[str]]:
@@ -163,7 +170,7 @@ class NodeLabeller:
             (node.name, family): self._orphaned_at.get((node.name, family), now)
             for node in nodes
             for family in labels.orphans(node, self._families)
-            if node.agent() != "silent"
+            if node.report.agent() != "silent"
         }
         expired: dict[str, list[str]] = {}
         for (name, family), since in self._orphaned_at.items():

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from volready.agent.common.names import PREFIX
+from volready.agent.common.names import PREFIX, WITHDRAWN
 from volready.agent.common.objects import Object
 from volready.agent.conditions.node import Condition
-from volready.agent.fleet.nodes import IDLE_REASON, WITHDRAWN, Node
+from volready.agent.fleet.nodes import Node
 from volready.checks.catalog import FAMILY_NAME
-from volready.checks.model import Aspect
+from volready.checks.model import Aspect, Reason
 
 
 class WithdrawalLimit(NamedTuple):
@@ -22,13 +23,14 @@ class WithdrawalLimit(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> WithdrawalLimit | None:
         match = re.fullmatch(r"([0-9]{1,9}) ?(%?)", text.strip())
-        return (
-            cls(int(match[1]), bool(match[2])) if match and not (match[2] and int(match[1]) > 100) else None
-        )
+        if match is None:
+            return None
+        amount, is_percent = int(match[1]), bool(match[2])
+        return None if is_percent and amount > 100 else cls(amount, is_percent)
 
     def of(self, total: int) -> int:
         """Rounded up, as for a PodDisruptionBudget, so that a small cluster can lose one node."""
-        return -(-self.amount * total // 100) if self.is_percent else self.amount
+        return math.ceil(self.amount * total / 100) if self.is_percent else self.amount
 
 
 class Withdrawals(NamedTuple):
@@ -60,9 +62,8 @@ def choose_withdrawals(nodes: Sequence[Node], limit: WithdrawalLimit) -> Withdra
 
 def readiness(node: Node) -> dict[str, Condition]:
     """The conditions that get a label, by family. That includes a family that only the node's agent knows."""
-    return {
-        name: each for name, each in node.by_family(Aspect.READY).items() if re.fullmatch(FAMILY_NAME, name)
-    }
+    conditions = node.report.by_family(Aspect.READY)
+    return {name: each for name, each in conditions.items() if re.fullmatch(FAMILY_NAME, name)}
 
 
 def orphans(node: Node, families: Iterable[str]) -> list[str]:
@@ -75,9 +76,10 @@ def metadata_patch(node: Node, withdraw: Collection[str], remove: Collection[str
     labels: dict[str, str | None] = {}
     withdrawn, conditions = set(node.withdrawn), readiness(node)
     for family in dict.fromkeys((*conditions, *remove, *node.withdrawn)):
-        value = current = node.labels.get(label := PREFIX + family)
+        label = PREFIX + family
+        value = current = node.labels.get(label)
         status = conditions[family].status if family in conditions else None
-        if status == "True" and conditions[family].reason != IDLE_REASON:
+        if status == "True" and conditions[family].reason != Reason.NotInUse.name:
             value = "true"
         elif status == "False" and current != "true":
             value = "false"

@@ -9,6 +9,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from volready.agent.common import log
+from volready.agent.conditions.details import Details
+from volready.agent.conditions.from_findings import section_from, waiting_pods
 from volready.agent.conditions.node import Condition, condition_from
 from volready.agent.conditions.types import condition_type
 from volready.agent.daemon.flaps import FlapDamper
@@ -31,7 +33,8 @@ class CurrentFindings:
         self.conditions: dict[str, Condition] = {}
         self._slots: dict[tuple[str, Aspect], _Slot] = {}
         self._whole: dict[Aspect, bool] = dict.fromkeys(Aspect, False)
-        self._lock = threading.Lock()
+        self._details: Details | None = None  # made when it is asked for
+        self._lock = threading.RLock()
 
     def expect(
         self, aspect: Aspect, families: Iterable[str], catalog: Catalog = BUILT_IN, *, whole: bool
@@ -87,13 +90,23 @@ class CurrentFindings:
             expected = held_back | {slot.name for slot in self._slots.values() if slot.findings != ()}
             return firm, expected if all(self._whole.values()) else None
 
+    def with_details(self) -> tuple[dict[str, Condition], set[str] | None, Details]:
+        """As `for_node`, and the data behind those conditions at the same moment."""
+        with self._lock:
+            firm, expected = self.for_node()
+            if self._details is None:
+                findings = {slot.name: slot.findings or () for slot in self._slots.values()}
+                sections = {name: section_from(firm[name], findings[name]) for name in firm}
+                waiting = waiting_pods(finding for name in firm for finding in findings[name])
+                self._details = Details(sections, waiting)
+            return firm, expected, self._details
+
     def _store(self, slots: dict[tuple[str, Aspect], _Slot], *, changed: bool = False) -> None:
         if slots == self._slots and not changed:
             return
-        self._slots, before = slots, self.conditions
-        self.conditions = {
-            slot.name: made for slot in slots.values() if (made := condition_from(slot.findings or ()))
-        }
+        before, self._slots, self._details = self.conditions, slots, None
+        made = {slot.name: condition_from(slot.findings or ()) for slot in slots.values()}
+        self.conditions = {name: condition for name, condition in made.items() if condition}
         for name, now in self.conditions.items():
             if name not in before or (before[name].status, before[name].reason) != (now.status, now.reason):
                 say = log.info if now.status == "True" else log.warning

@@ -26,6 +26,7 @@ from volready.agent.daemon.metrics import agent_metrics
 from volready.agent.daemon.needs import NeedsTracker
 from volready.agent.daemon.saved_needs import NeedsSaver
 from volready.agent.daemon.servers import ServerChecks
+from volready.agent.daemon.stopped import try_briefly
 from volready.agent.daemon.systemd import Supervisor
 from volready.agent.needs.config import Config
 from volready.agent.needs.options import DEFAULT_CONFIG, gather
@@ -103,6 +104,8 @@ class Agent:
             if self._changes.wait(min(pause, self._supervisor.longest_pause)):
                 self.local.changed()
         self._supervisor.send("STOPPING=1")
+        if self.cluster.writer:
+            try_briefly(self.cluster.writer.stop)
         log.info("stopping; the Node keeps its conditions ('volready cleanup' removes them)")
 
     def _signalled(self, number: int, _: object) -> None:

@@ -11,6 +11,7 @@ from collections.abc import Callable
 
 from volready.agent.common import log
 from volready.agent.common.health import Health
+from volready.agent.common.names import REPORT
 from volready.agent.common.objects import Object, text_at
 from volready.agent.conditions.node import (
     HEARTBEAT,
@@ -20,7 +21,9 @@ from volready.agent.conditions.node import (
     read_conditions,
     status_patch,
 )
+from volready.agent.daemon.annotator import Annotator
 from volready.agent.daemon.findings import CurrentFindings
+from volready.agent.daemon.stopped import mark_stopped
 from volready.agent.kube.backoff import Backoff
 from volready.agent.kube.client import ApiError, Client
 from volready.agent.kube.errors import require_object
@@ -47,7 +50,11 @@ class ConditionWriter:
         name: str,
         findings: CurrentFindings,
         clock: Callable[[], float] = time.monotonic,
+        annotator: Annotator | None = None,
     ) -> None:
+        self._annotator = annotator or Annotator()
+        self._writing = threading.Lock()
+        self._is_stopped = False
         self._client, self._name, self._findings, self._clock = client, name, findings, clock
         self.wake = threading.Event()
         self.writes = {"ok": 0, "error": 0}
@@ -70,7 +77,7 @@ class ConditionWriter:
             elif newest or self._node is None or not _is_older(node, self._node):
                 metadata = {key: text_at(node, "metadata", key) for key in ("uid", "resourceVersion")}
                 self._node = {
-                    "metadata": metadata,
+                    "metadata": {**metadata, "annotations": {REPORT: _annotation(node)}},
                     "status": {"conditions": list(own_conditions(node).values())},
                 }
         self.wake.set()
@@ -94,7 +101,8 @@ class ConditionWriter:
         if self._clock() < self._retry_at:
             return self._retry_at - self._clock()
         try:
-            pause = self._reconcile(stuck)
+            with self._writing:
+                pause = HEARTBEAT if self._is_stopped else self._reconcile(stuck)
         except ApiError as error:
             self.writes["error"] += 1
             self.problem = f"cannot write to Node {self._name}: {error}"
@@ -105,15 +113,23 @@ class ConditionWriter:
         self._backoff.reset()
         return min(pause, self._send_event()) if self._events else pause
 
+    def stop(self) -> None:
+        """The last write. Raises ApiError."""
+        with self._writing:
+            self._is_stopped = True
+            mark_stopped(self._client, self._name, self._node)
+
     def _reconcile(self, stuck: str) -> float:
         node, now = self._node, self._clock()
         if node is None:
             self.problem = f"Node {self._name} does not exist"
             return HEARTBEAT
-        (wanted, expected), shown = self._findings.for_node(), own_conditions(node)
+        wanted, expected, details = self._findings.with_details()
+        shown, annotation = own_conditions(node), _annotation(node)
         remove = obsolete(shown, expected)
+        unchecked = shown.keys() - wanted.keys() - set(remove)
         wanted |= self._out_of_date(node, remove, stuck)
-        if not (wanted or remove):
+        if not (wanted or remove or self._annotator.is_anothers(annotation)):
             return HEARTBEAT
 
         def differs(*keys: str) -> bool:
@@ -124,17 +140,23 @@ class ConditionWriter:
             )
 
         urgent = bool(remove) or differs("status", "reason")
+        is_news = urgent and (wanted, remove) != (self._written, self._removed)
         # After a restart, a condition that was late to be checked still needs its heartbeat.
-        if (
-            urgent and (wanted, remove) != (self._written, self._removed)
-        ) or wanted.keys() - self._written.keys():
+        if is_news or wanted.keys() - self._written.keys():
             due = now
+        elif (
+            urgent or differs("message") or self._annotator.text(details, annotation, unchecked) != annotation
+        ):
+            due = self._last_write + REWORD_GAP
         else:
-            due = self._last_write + REWORD_GAP if urgent or differs("message") else self._heartbeat_due
+            due = self._heartbeat_due
         if now < due:
             self.problem = ""
             return due - now
         patch = status_patch(node, wanted, remove, format_time(time.time()))
+        text = self._annotator.text(details, annotation, unchecked, measure=True)
+        if text != annotation:
+            patch.setdefault("metadata", {})["annotations"] = {REPORT: text}
         path = api_path("nodes", self._name, "status")
         self.observe(require_object(self._client.patch(path, patch), f"PATCH {path}"), newest=True)
         self.writes["ok"] += 1
@@ -145,10 +167,9 @@ class ConditionWriter:
         for name in remove:
             log.info(f"{name} no longer applies, and was removed", condition=name)
         # A condition that first appears as True needs no event.
-        changed = (
-            name for name, each in wanted.items() if each.status != shown.get(name, {}).get("status", "True")
-        )
-        self._events.extend((name, wanted[name]) for name in changed)
+        for name, condition in wanted.items():
+            if condition.status != shown.get(name, {}).get("status", "True"):
+                self._events.append((name, condition))
         return self._heartbeat_due - now
 
     def _out_of_date(self, node: Object, remove: list[str], stuck: str) -> dict[str, Condition]:
@@ -192,6 +213,10 @@ class ConditionWriter:
                 return REWORD_GAP
         self._events.popleft()
         return 0.0 if self._events else HEARTBEAT
+
+
+def _annotation(node: Object) -> str:
+    return text_at(node, "metadata", "annotations", REPORT)
 
 
 def _is_older(node: Object, known: Object) -> bool:

@@ -26,8 +26,10 @@ class Autoscaling(NamedTuple):
 def find_autoscaling(client: Client, nodes: Iterable[Node]) -> Autoscaling:
     """What may not be read is left out: `status` needs only to list nodes."""
     autoscaler = _autoscaler(client, nodes)
+    if not autoscaler:
+        return Autoscaling()
     waiting, labels = [], set()
-    for item in _placed_objects(client) if autoscaler else ():
+    for item in _placed_objects(client):
         if awaited := labels_awaited_by(item):
             waiting.append(f"{item['kind']} {ref_of(item).path}")
             labels |= awaited

@@ -6,10 +6,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from volready.agent.conditions.message import read_initiator
 from volready.agent.fleet.nodes import Node
 from volready.checks.catalog import FAMILIES
-from volready.checks.model import Aspect
 
 WITH_INITIATOR = [name for name, family in FAMILIES.items() if family.new_initiator]
 
@@ -23,8 +21,8 @@ class Clones(NamedTuple):
 def find_clones(nodes: Sequence[Node]) -> list[Clones]:
     users: dict[tuple[str, str], list[str]] = defaultdict(list)
     for node in nodes:
-        for family, condition in node.by_family(Aspect.READY).items():
-            if family in WITH_INITIATOR and (name := read_initiator(condition.message)):
+        for family in WITH_INITIATOR:
+            if name := node.report.initiator(family):
                 # Letter case tells NVMe names apart, but not iSCSI names.
                 users[family, name.lower() if family == "iscsi" else name].append(node.name)
     return [Clones(*key, sorted(names)) for key, names in sorted(users.items()) if len(names) > 1]

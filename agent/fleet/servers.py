@@ -1,4 +1,4 @@
-"""Tells "this node cannot reach the server" from "no node can", by the nodes' Reachable conditions."""
+"""Tells "this node cannot reach the server" from "no node can", by the nodes' reports."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from volready.agent.conditions.message import ServerReport, read_servers, server_key
+from volready.agent.conditions.details import Section, Trouble
+from volready.agent.conditions.message import server_key
 from volready.agent.fleet.nodes import Node
 from volready.checks.model import Aspect, Need
 
@@ -20,7 +21,7 @@ class Outage(NamedTuple):
     server: str
     failing: Sequence[str]
     reaching: int
-    unclear: int  # nodes whose message had no room to say
+    unclear: int  # nodes whose report had no room to say
     message: str  # as the first failing node puts it
 
     @property
@@ -31,44 +32,62 @@ class Outage(NamedTuple):
 
 
 def find_outages(nodes: Sequence[Node], published: Iterable[Need] = ()) -> list[Outage]:
-    """For nodes whose agents are alive. `published` says who probes a server that no message names."""
+    """For nodes whose agents are alive. `published` says who probes a server that no report names."""
     needs_by_server: dict[tuple[str, str], list[Need]] = defaultdict(list)
     for need in published:
         if need.server:
             needs_by_server[need.family, server_key(need.server.subject)].append(need)
-    by_family: dict[str, list[tuple[Node, ServerReport]]] = defaultdict(list)
+    by_family: dict[str, list[tuple[Node, Section]]] = defaultdict(list)
     for node in nodes:
-        for family, condition in node.by_family(Aspect.REACHABLE).items():
-            by_family[family].append((node, read_servers(condition.status, condition.message)))
+        for family in node.report.by_family(Aspect.REACHABLE):
+            if section := node.report.section(family, Aspect.REACHABLE):
+                by_family[family].append((node, section))
     outages = []
-    for family, reports in by_family.items():
-        failures: dict[str, dict[str, str]] = defaultdict(dict)
-        for node, report in reports:
-            for server, text in report.failing.items():
-                failures[server][node.name] = text
+    for family, sections in by_family.items():
+        failures = _failures(sections)
         for server in sorted(failures, key=lambda server: (-len(failures[server]), server))[:MAX_SERVERS]:
-            reaching, unclear = _count_reaching(server, reports, needs_by_server[family, server])
+            reaching, unclear = _count_reaching(server, sections, needs_by_server[family, server])
             failing = sorted(failures[server])
-            outages.append(Outage(family, server, failing, reaching, unclear, failures[server][failing[0]]))
+            message = failures[server][failing[0]].with_fix
+            outages.append(Outage(family, server, failing, reaching, unclear, message))
     return sorted(outages, key=lambda outage: (-len(outage.failing), outage.family))
 
 
+def _failures(sections: Sequence[tuple[Node, Section]]) -> dict[str, dict[str, Trouble]]:
+    """By server, then by node."""
+    failures: dict[str, dict[str, Trouble]] = defaultdict(dict)
+    for node, section in sections:
+        for result in section.servers:
+            if result.state == "failing" and result.trouble:
+                failures[result.server][node.name] = result.trouble
+    return failures
+
+
 def _count_reaching(
-    server: str, reports: Sequence[tuple[Node, ServerReport]], needs: Sequence[Need]
+    server: str, sections: Sequence[tuple[Node, Section]], needs: Sequence[Need]
 ) -> tuple[int, int]:
     """A True condition is no evidence by itself: the node may not probe this server at all."""
     reaching = unclear = 0
-    for node, report in reports:
-        asked = [need for need in needs if need.applies_to(node.labels)]
-        if server in report.reached:
-            reaching += 1
-        elif server in report.degraded:
-            reaching += not (asked and all(need.advisory for need in asked))
-        elif report.names_all or server in report.failing or server in report.unjudged:
-            continue
-        elif not needs:
-            unclear += 1
-        elif asked:
-            reaching += report.names_all_troubles
-            unclear += not report.names_all_troubles
+    for node, section in sections:
+        result = section.by_server.get(server)
+        if result:
+            reaching += result.state in ("reached", "degraded")
+        elif section.troubles_cut or section.passes_cut:
+            is_told = any(need.applies_to(node.labels) for need in needs)
+            if is_told and not section.troubles_cut:
+                reaching += 1  # it probes this server, and names every one that fails
+            elif is_told or not needs:
+                unclear += 1
     return reaching, unclear
+
+
+def find_partly_checked(nodes: Iterable[Node]) -> list[str]:
+    """The exports, shares and volumes of which some node could check only the server, as URLs."""
+    found = set()
+    for node in nodes:
+        for name, section in node.report.details.sections.items():
+            condition = node.report.conditions.get(name)
+            for result in section.servers:
+                if condition and result.only_server and "/" in result.server:
+                    found.add(f"{condition.family}://{result.server}")
+    return sorted(found)

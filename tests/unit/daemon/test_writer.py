@@ -17,16 +17,24 @@ class FakeApi:
     def __init__(self, *conditions):
         self.conditions = {each["type"]: each for each in ({"type": "Ready", "status": "True"}, *conditions)}
         self.patches, self.events, self.down = [], [], False
+        self.annotations, self.annotated = {}, 0
 
     @property
     def node(self):
-        metadata = {"uid": "u", "resourceVersion": str(len(self.patches))}
+        metadata = {
+            "uid": "u",
+            "resourceVersion": str(len(self.patches)),
+            "annotations": dict(self.annotations),
+        }
         return {"metadata": metadata, "status": {"conditions": copy.deepcopy(list(self.conditions.values()))}}
 
     def patch(self, path, body):
         if self.down:
             raise ApiError(0, "no answer")
-        self.patches.append(body["status"]["conditions"])
+        annotations = body.get("metadata", {}).get("annotations", {})
+        self.annotations |= annotations
+        self.annotated += len(annotations)
+        self.patches.append(body.get("status", {}).get("conditions", []))
         for entry in self.patches[-1]:
             self.conditions[entry["type"]] = entry
             if "$patch" in entry:

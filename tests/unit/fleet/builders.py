@@ -1,8 +1,9 @@
 """Nodes as the API server gives them."""
 
+from volready.agent.common.names import WITHDRAWN
 from volready.agent.conditions.node import condition_from
 from volready.agent.conditions.types import condition_type
-from volready.agent.fleet.nodes import WITHDRAWN, read_node
+from volready.agent.fleet.nodes import read_node
 from volready.agent.kube.times import format_time
 
 NOW = 1_800_000_000

@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.unit.fleet.builders import NOW, node
+from volready.agent.common.names import WITHDRAWN
 from volready.agent.controller.labels import WithdrawalLimit, choose_withdrawals, metadata_patch
 from volready.agent.controller.publisher import probe_period
 from volready.agent.controller.silence import SilentAgents, unknown_conditions
-from volready.agent.fleet.nodes import WITHDRAWN
 from volready.agent.volumes.placement import labels_named_by
 
 LABEL = "volready/rbd"
@@ -101,13 +101,13 @@ def test_labels_named_by_volumes_and_classes():
 @pytest.mark.parametrize("skew", [-86400, 0, 86400])
 def test_silence_is_timed_on_our_own_clock(skew):
     silence = SilentAgents(900)
-    first, second = (rbd_node("a", "True", heard=NOW + skew + n) for n in (0, 300))
+    first, second = (rbd_node("a", "True", heard=NOW + skew + n).report for n in (0, 300))
     seen = [(first, 0), (first, 899), (second, 900), (second, 1799), (second, 1800)]
     assert [silence.is_silent(*each) for each in seen] == [False, False, False, False, True]
 
 
 def test_agents_get_time_to_return_after_an_outage():
-    silence, quiet = SilentAgents(900), rbd_node("a", "True")
+    silence, quiet = SilentAgents(900), rbd_node("a", "True").report
     silence.is_silent(quiet, 0)
     silence.outage_ended(2000)
     assert [silence.is_silent(quiet, now) for now in (2001, 2449, 2450)] == [False, False, True]
@@ -116,11 +116,11 @@ def test_agents_get_time_to_return_after_an_outage():
 def test_a_node_without_an_agent_or_already_marked_is_left_alone():
     silence = SilentAgents(900)
     nodes = [node("a"), rbd_node("b", ("Unknown", "AgentSilent", ""))]
-    assert not any(silence.is_silent(each, now) for now in (0, 5000) for each in nodes)
+    assert not any(silence.is_silent(each.report, now) for now in (0, 5000) for each in nodes)
 
 
 def test_marking_moves_a_transition_time_only_with_the_status():
-    marks = unknown_conditions(node("a", RBDReady="False", NFSReady="Unknown"), "now")
+    marks = unknown_conditions(node("a", RBDReady="False", NFSReady="Unknown").report, "now")
     assert [(each["status"], each.get("lastTransitionTime")) for each in marks] == [
         ("Unknown", "now"),
         ("Unknown", None),
