@@ -9,6 +9,7 @@ from dataclasses import replace
 from volready.agent.cli import options
 from volready.agent.common.errors import UnavailableError
 from volready.agent.daemon.main import Agent, read_config
+from volready.agent.daemon.stopped import report_stopped
 from volready.agent.needs import coverage
 from volready.checks.model import Status
 from volready.checks.selection import own_labels, select
@@ -42,11 +43,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="only read the config: exit 2 if it is bad, 3 if a need in it is not understood",
     )
+    group.add_argument(
+        "--report-stopped",
+        action="store_true",
+        help="only tell the Node that its agent has stopped, as after a kill",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     if args.check_config:
         _check_config(args)
+        return 0
+    if args.report_stopped:
+        report_stopped(args, options.inspector(args))
         return 0
     # glibc would give each of our mostly idle threads a heap of its own.
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):

@@ -14,18 +14,20 @@ from volready.agent.common.errors import UsageError
 from volready.agent.common.names import NEEDS_KEY, NEEDS_NAME, PREFIX
 from volready.agent.common.objects import Object, text_at
 from volready.agent.common.progress import Progress
+from volready.agent.conditions.pods import find_agent_pods
 from volready.agent.fleet.autoscalers import find_autoscaling
 from volready.agent.fleet.lease import controller_state
-from volready.agent.fleet.nodes import read_node
+from volready.agent.fleet.nodes import Node, read_node
 from volready.agent.fleet.render import as_json, as_text
 from volready.agent.fleet.survey import Survey, survey
 from volready.agent.fleet.upgrade import find_casualties
 from volready.agent.kube.client import Client
 from volready.agent.kube.errors import ApiError
-from volready.agent.kube.options import add_cluster_arguments, connect
+from volready.agent.kube.options import connect
 from volready.agent.kube.paths import RESOURCES, api_path, path_of
 from volready.agent.needs.config_file import parse_published
-from volready.agent.needs.options import add_config_argument, load_catalog
+from volready.agent.needs.options import load_catalog
+from volready.checks.catalog import Catalog
 
 EXAMPLES = """\
 examples:
@@ -38,45 +40,49 @@ exit status: 0 all pass, 1 something fails, 3 something is not known, 2 bad usag
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "-l", "--selector", default="", help="only the nodes with these labels, as for kubectl"
+    options.add_selector_argument(parser, "only the nodes with these labels, as for kubectl")
+    options.add_output_argument(parser, "text", "json")
+    options.add_version_argument(
+        parser, "also list the volumes, classes, pods and workloads that it would break"
     )
-    parser.add_argument("-o", "--output", type=str.lower, choices=["text", "json"], default="text")
-    parser.add_argument(
-        "--kubelet-version",
-        metavar="V",
-        type=options.kubernetes_version,
-        help="also list the volumes, classes, pods and workloads that it would break",
-    )
-    add_config_argument(parser, "a config file with your own families")
+    options.add_config_argument(parser, "a config file with your own families")
     options.add_namespace_argument(parser)
-    add_cluster_arguments(parser)
+    options.add_cluster_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    catalog, client, nodes = load_catalog(args.config), connect(args), []
-    try:
-        with Progress("nodes read") as progress:
-            for item in client.list(api_path("nodes"), {"labelSelector": args.selector, "limit": 500}):
-                nodes.append(read_node(item, catalog))
-                progress.advance()
-    except ApiError as error:
-        if error.status == 400 and args.selector:
-            raise UsageError(f"-l: {error}") from None
-        raise
-    result, published = survey(nodes, time.time()), _published_text(client, args.needs_namespace)
+    catalog, client = load_catalog(args.config), connect(args)
+    now = time.time()  # before the nodes are read, which can take long
+    nodes = _read_nodes(client, args.selector or "", catalog)
+    pods = find_agent_pods(client, (node.report.details.pod_namespace for node in nodes))
+    result, published = survey(nodes, now, pods=pods), _published_text(client, args.needs_namespace)
     if result.outages and published:
         with suppress(UsageError):
-            result = survey(nodes, time.time(), parse_published(published, NEEDS_NAME, catalog).needs)
+            result = survey(nodes, now, parse_published(published, NEEDS_NAME, catalog).needs, pods)
     has_written = bool(published) or any(key.startswith(PREFIX) for node in nodes for key in node.labels)
     result = replace(
-        result, controller=controller_state(client, args.needs_namespace, has_written=has_written)
+        result,
+        controller=controller_state(client, args.needs_namespace, has_written=has_written),
+        autoscaling=find_autoscaling(client, nodes),
     )
-    result = replace(result, autoscaling=find_autoscaling(client, nodes))
     if version := args.kubelet_version:
         result = _with_upgrade(replace(result, kubelet_version=version.text), client, version.release)
     print(as_json(result) if args.output == "json" else as_text(result))
     return EXIT_STATUS[result.status]
+
+
+def _read_nodes(client: Client, selector: str, catalog: Catalog) -> list[Node]:
+    nodes = []
+    try:
+        with Progress("nodes read") as progress:
+            for item in client.list(api_path("nodes"), {"labelSelector": selector, "limit": 500}):
+                nodes.append(read_node(item, catalog))
+                progress.advance()
+    except ApiError as error:
+        if error.status == 400 and selector:
+            raise UsageError(f"-l: {error}") from None
+        raise
+    return nodes
 
 
 def _with_upgrade(result: Survey, client: Client, release: tuple[int, int]) -> Survey:

@@ -2,16 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Set
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import replace
 
+from volready.agent.common.objects import Ref
 from volready.agent.conditions.annotation import read_annotation, write_annotation
 from volready.agent.conditions.details import Details, VolumeUse
 from volready.agent.conditions.types import condition_type, parse_condition_type
 from volready.agent.conditions.use import fullest
 from volready.checks.model import Aspect
+from volready.checks.mounts.room import days_left, volume_rooms
 
 _MOUNTS = condition_type("base", Aspect.MOUNTS)
+
+
+def measure_volumes(claims: Mapping[str, Ref]) -> Iterator[VolumeUse]:
+    """As the last check of the mounts saw them. `claims` is by PersistentVolume."""
+    for volume, room in volume_rooms().items():
+        days = days_left(room, volume)
+        yield VolumeUse(
+            claim=claims[volume].path if volume in claims else volume,
+            space=_percent_used(room.size, room.free),
+            inodes=_percent_used(room.inodes, room.free_inodes),
+            days=None if days is None else math.ceil(days),
+        )
+
+
+def _percent_used(total: int, free: int) -> int:
+    return 100 * (total - free) // total if total else 0
 
 
 class Annotator:

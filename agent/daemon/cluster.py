@@ -15,7 +15,7 @@ from volready.agent.common.health import Health
 from volready.agent.common.names import NEEDS_KEY, NEEDS_NAME
 from volready.agent.common.objects import Object, list_at, mapping_at, text_at
 from volready.agent.conditions.node import own_conditions
-from volready.agent.daemon.annotator import Annotator
+from volready.agent.daemon.annotator import Annotator, measure_volumes
 from volready.agent.daemon.findings import CurrentFindings
 from volready.agent.daemon.identity import connection_problem, find_credentials, find_node_name
 from volready.agent.daemon.needs import PUBLISHED, NeedsTracker
@@ -66,7 +66,8 @@ class Cluster:
     def run(self, health: Health) -> None:
         client, name = self._connect()
         log.info(f"reporting on Node {name}")
-        annotator = Annotator(os.environ.get("VOLREADY_POD_NAMESPACE", ""))
+        pod_namespace = os.environ.get("VOLREADY_POD_NAMESPACE", "")  # set by the chart
+        annotator = Annotator(pod_namespace, lambda: measure_volumes(self._tracker.claims))
         writer = self.writer = ConditionWriter(client, name, self._findings, annotator=annotator)
         events = None if self._args.no_pod_events else self._pod_events(client, name, health)
         pods = PodWatcher(client, name, self._tracker, events, self._pod_ledger(client, name, health))

@@ -7,14 +7,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from volready.agent.conditions.details import WaitingPod
+from volready.agent.conditions.node import Condition
+from volready.agent.conditions.pods import AgentPods
+from volready.agent.conditions.report import AgentState
 from volready.agent.fleet.autoscalers import Autoscaling
 from volready.agent.fleet.initiators import Clones, find_clones
 from volready.agent.fleet.lease import ControllerState
-from volready.agent.fleet.nodes import IDLE_REASON, Agent, Node
-from volready.agent.fleet.servers import Outage, find_outages
+from volready.agent.fleet.nodes import Node
+from volready.agent.fleet.servers import Outage, find_outages, find_partly_checked
 from volready.agent.fleet.upgrade import Casualty
 from volready.checks.catalog import FAMILIES
-from volready.checks.model import Aspect, Need, Status
+from volready.checks.model import Aspect, Need, Reason, Status
 
 # What a node says of one family, worst first. A node's own fault comes before its server's.
 STATES = ("fail", "unreachable", "unknown", "warn", "pass")
@@ -23,7 +27,7 @@ STATES = ("fail", "unreachable", "unknown", "warn", "pass")
 class NodeGroup(NamedTuple):
     """Nodes that say the same of every family."""
 
-    agent: Agent
+    agent: AgentState
     states: dict[str, str]
     nodes: Sequence[Node]
 
@@ -39,6 +43,8 @@ class Survey:
     groups: Sequence[NodeGroup]  # worst first, then largest
     outages: Sequence[Outage]
     clones: Sequence[Clones]
+    waiting_pods: Sequence[tuple[str, WaitingPod]]  # each with its node
+    partly_checked: Sequence[str]  # paths on servers that answer, but did not say whether they have them
     kubelet_version: str = ""
     unsupported: Sequence[Casualty] = ()  # what that kubelet would break
     unlisted: Sequence[str] = ()  # the resources that could not be searched for such
@@ -54,7 +60,7 @@ class Survey:
         seen = {family for group in self.groups for family in group.states}
         return [family for family in FAMILIES if family in seen] + sorted(seen - set(FAMILIES))
 
-    def nodes(self, agent: Agent) -> list[Node]:
+    def nodes(self, agent: AgentState) -> list[Node]:
         return [node for group in self.groups if group.agent == agent for node in group.nodes]
 
     @property
@@ -67,28 +73,44 @@ class Survey:
         return Status.PASS if seen == {Status.PASS} and self.controller.state != "stopped" else Status.UNKNOWN
 
 
-def _states(node: Node, agent: Agent) -> tuple[tuple[str, str], ...]:
+def problems_of(node: Node) -> dict[str, Condition]:
+    return {kind: each for kind, each in node.report.conditions.items() if each.status != "True"}
+
+
+def _state(condition: Condition) -> str:
+    if condition.status == "True":
+        return "warn" if condition.reason in (Reason.NotInUse.name, Reason.DiskFull.name) else "pass"
+    if condition.status == "False":
+        return "unreachable" if condition.aspect is Aspect.REACHABLE else "fail"
+    return "unknown"
+
+
+def _states(node: Node, agent: AgentState) -> tuple[tuple[str, str], ...]:
     states: dict[str, str] = {}
-    for condition in node.conditions.values():
+    for condition in node.report.conditions.values():
         # What a silent agent last said is no longer known, even if no controller has marked it.
-        status = condition.status if agent == "reporting" else "Unknown"
-        failure = "unreachable" if condition.aspect is Aspect.REACHABLE else "fail"
-        state = {"True": "pass", "False": failure}.get(status, "unknown")
+        state = _state(condition) if agent == "reporting" else "unknown"
         family = "mounts" if condition.aspect is Aspect.MOUNTS else condition.family
-        if state == "pass" and condition.reason == IDLE_REASON:
-            state = "warn"
         states[family] = min(state, states.get(family, state), key=STATES.index)
     return tuple(sorted(states.items()))
 
 
-def survey(nodes: Iterable[Node], now: float | None, published: Iterable[Need] = ()) -> Survey:
-    alike: dict[tuple[Agent, tuple[tuple[str, str], ...]], list[Node]] = defaultdict(list)
+def survey(
+    nodes: Iterable[Node], now: float | None, published: Iterable[Need] = (), pods: AgentPods | None = None
+) -> Survey:
+    alike: dict[tuple[AgentState, tuple[tuple[str, str], ...]], list[Node]] = defaultdict(list)
     reporting = []
     for node in sorted(nodes, key=lambda node: node.name):
-        agent = node.agent(now)
+        agent = node.report.agent(now, pods)
         alike[agent, _states(node, agent)].append(node)
         if agent == "reporting":
             reporting.append(node)
     groups = [NodeGroup(agent, dict(states), members) for (agent, states), members in alike.items()]
     groups.sort(key=lambda group: (-group.status.severity, -len(group.nodes)))
-    return Survey(groups, find_outages(reporting, published), find_clones(reporting))
+    return Survey(
+        groups=groups,
+        outages=find_outages(reporting, published),
+        clones=find_clones(reporting),
+        waiting_pods=[(node.name, pod) for node in reporting for pod in node.report.details.waiting],
+        partly_checked=find_partly_checked(reporting),
+    )

@@ -2,8 +2,11 @@ import copy
 
 import pytest
 
+from volready.agent.conditions.details import VolumeUse
 from volready.agent.conditions.node import HEARTBEAT
+from volready.agent.conditions.report import NodeReport
 from volready.agent.daemon import writer as writer_module
+from volready.agent.daemon.annotator import Annotator
 from volready.agent.daemon.findings import CurrentFindings
 from volready.agent.daemon.writer import REWORD_GAP, ConditionWriter
 from volready.agent.kube.client import ApiError
@@ -52,8 +55,8 @@ def current():
     return current
 
 
-def start(api, current, clock):
-    writer = ConditionWriter(api, "n1", current, clock)
+def start(api, current, clock, annotator=None):
+    writer = ConditionWriter(api, "n1", current, clock, annotator)
     writer.observe(api.node)
     return writer
 
@@ -190,3 +193,34 @@ def test_events_that_fail_delay_no_condition_and_are_sent_later(current, clock, 
             assert (api.conditions[RBD]["status"], writer.problem) == (status, "")
     clock.now += REWORD_GAP
     assert (writer.step(), writer.step() > 0, len(api.events)) == (0, True, 2)
+
+
+def test_the_annotation_goes_with_the_conditions_and_only_when_it_changes(current, clock):
+    api, use = FakeApi(), []
+    writer = start(api, current, clock, Annotator(volumes=lambda: use))
+    post(current, True)
+    shown = []
+    for percent in (81, 84, 79, 80, 86):
+        use[:] = [VolumeUse("shop/data", percent, 1)]
+        clock.now += REWORD_GAP
+        writer.step()
+        clock.now += HEARTBEAT
+        writer.step()
+        shown.append(NodeReport.read(api.node).details.use[0].space)
+    assert shown == [80, 80, 80, 80, 85]
+    assert (len(api.patches), api.annotated) == (6, 2)
+
+
+def test_a_restart_marks_and_unmarks_the_report_and_keeps_what_is_not_checked_yet(current, clock):
+    api = FakeApi()
+    writer = start(api, current, clock)
+    post(current, False)
+    writer.step()
+    before = api.node
+    writer.stop()
+    clock.now += HEARTBEAT
+    writer.step()
+    assert NodeReport.read(api.node).stopped_at() is not None
+    start(api, CurrentFindings(), clock).step()
+    assert NodeReport.read(api.node).stopped_at() is None
+    assert (api.node["status"], api.annotations) == (before["status"], before["metadata"]["annotations"])

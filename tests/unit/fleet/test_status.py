@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from tests.unit.fleet.builders import NOW, conditions_from, node
+from tests.unit.reports import checked, mounted, probed, reported
 from volready.agent.controller.metrics import cluster_metrics
 from volready.agent.fleet.nodes import read_node
 from volready.agent.fleet.render import as_json, as_text
@@ -12,7 +13,7 @@ from volready.agent.fleet.survey import survey
 from volready.agent.fleet.upgrade import find_casualties
 from volready.agent.needs.syntax import parse_server
 from volready.agent.volumes.selectors import from_labels
-from volready.checks.model import Aspect, Finding, Reason, Status
+from volready.checks.model import Aspect, Finding, Need, Reason, Status
 
 MISSING = ("False", "BinaryMissing", "rbd is not on the kubelet's PATH. Fix: apt-get install ceph-common")
 WINDOWS = {"kubernetes.io/os": "windows"}
@@ -262,3 +263,40 @@ def test_what_a_node_writes_stays_text():
     ]
     assert all(value.isprintable() for value in labels)
     assert {value for value in labels if value.startswith("volready/")} == {"volready/NFSReachable"}
+
+
+def test_a_pod_that_waits_for_a_driver_that_is_not_in_use():
+    need = Need("csi", driver="disk.example.com", advisory=True, waiting_pods=("shop/web",))
+    finding = checked(need, Reason.DriverNotRegistered, need.driver, status=Status.WARN)
+    idle = replace(finding, unused=True, softened=Status.FAIL)
+    nodes = [reported("a", replace(idle, waiting_pods=need.waiting_pods)), reported("b", idle)]
+    result = survey(map(read_node, nodes), NOW)
+    assert as_text(result).startswith("READY: 2 nodes: 2 pass; 1 pod waiting for a driver\n")
+    assert "WARN  1 pod waits for disk.example.com, which is not ready there: shop/web on a\n" in as_text(
+        result
+    )
+    assert "not in use" not in as_text(result)
+    assert json.loads(as_json(result))["waitingPods"] == [
+        {"node": "a", "pod": "shop/web", "driver": "disk.example.com", "family": "csi"}
+    ]
+
+
+def test_a_full_volume_warns_and_is_not_the_nodes_fault():
+    full = mounted("pv1", Reason.DiskFull, ["u1"], "pv1 has no space left", Status.WARN)
+    text = as_text(survey([read_node(reported("a", full))], NOW))
+    assert text.startswith("READY")
+    assert "WARN  a volume on a is short of room\n      pv1 has no space left" in text
+    assert "fault" not in text
+
+
+def test_an_export_that_was_not_looked_up_is_named():
+    item = reported(
+        "a", probed("nfs", "files/a"), probed("nfs", "files/b", only_server=True), probed("nfs", "x")
+    )
+    assert as_text(survey([read_node(item)], NOW)).endswith("not the path, was checked for nfs://files/b")
+
+
+def test_the_annotation_names_failing_servers_that_the_message_has_no_room_for():
+    findings = [probed("nfs", f"files{n}", Reason.NoRoute, "no route " * 10) for n in range(20)]
+    nodes = [read_node(reported(name, *findings)) for name in "ab"]
+    assert [each.scope for each in survey(nodes, NOW).outages] == ["all-nodes"] * 20

@@ -1,0 +1,123 @@
+"""The formats of `volready status`. Every text may come from a node, and is escaped here."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+
+from volready.agent.common.objects import Object
+from volready.agent.report.colour import paint
+from volready.agent.report.overview import Entries, Overview, Row, Table, count
+from volready.checks.model import Status
+from volready.checks.text import listing, printable
+
+MAX_ROWS = 12
+MAX_ENTRIES = 5  # of each sort
+_VERDICTS = {
+    Status.PASS: ("READY", "green"),
+    Status.FAIL: ("NOT READY", "red"),
+    Status.UNKNOWN: ("UNKNOWN", "magenta"),
+}
+_MARKS = {Status.FAIL: ("FAIL", "red"), Status.WARN: ("WARN", "yellow"), Status.UNKNOWN: ("?   ", "magenta")}
+_CELLS = {
+    "pass": ("ok", "green"),
+    "fail": ("FAIL", "red"),
+    "unreachable": ("SERVER", "red"),
+    "unknown": ("?", "magenta"),
+    "warn": ("warn", "yellow"),
+    "": ("-", "dim"),
+}
+_LEGEND = {
+    "fail": "FAIL: the node's fault",
+    "unreachable": "SERVER: a server is unreachable",
+    "unknown": "?: not known",
+    "warn": "warn: would fail, but is not required there",
+    "": "-: not checked there",
+}
+_FILLING = "warn under MOUNTS: a volume is short of room"
+_AGENTS = {
+    "reporting": "",
+    "silent": "silent agent: ",
+    "absent": "no agent: ",
+    "unsupported": "not a Linux host: ",
+}
+
+
+def write_json(document: Object) -> str:
+    return json.dumps(document, indent=2)
+
+
+def write_text(overview: Overview) -> str:
+    verdict = f"{paint(*_VERDICTS[overview.status])}: {printable(overview.summary)}"
+    problems = [line for each in overview.problems for line in _entries(each)]
+    notes = [paint(f"Note: {printable(note)}", "dim") for note in overview.notes]
+    upgrade = [line for table in overview.upgrade for line in _table(table)]
+    paragraphs = ([verdict], list(_nodes(overview)), problems + notes, upgrade)
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+
+
+def _shown_rows(rows: Sequence[Row]) -> Sequence[Row]:
+    """The worst, but never without the largest: it shows what is normal here."""
+    largest = max(rows, key=lambda row: len(row.nodes))
+    return rows[:MAX_ROWS] if largest in rows[:MAX_ROWS] else [*rows[: MAX_ROWS - 1], largest]
+
+
+def _nodes(overview: Overview) -> Iterator[str]:
+    if not overview.rows:
+        return
+    shown, families = _shown_rows(overview.rows), overview.families
+    titles = {family: printable(family).upper() for family in families}
+    widths = {family: len(title) for family, title in titles.items()}
+    for row in shown:
+        for family in families:
+            widths[family] = max(widths[family], len(_cell(row, family)[0]))
+    yield paint(
+        "  ".join(["NODES", *(titles[each].ljust(widths[each]) for each in families), "WHICH"]), "bold"
+    )
+    for row in shown:
+        cells = []
+        for family in families:
+            text, style = _cell(row, family)
+            cells.append(paint(text.ljust(widths[family]), style))
+        names = listing(row.nodes, 2 if len(row.nodes[0]) < 20 else 1)
+        yield "  ".join([f"{len(row.nodes):>5}", *cells, _AGENTS[row.agent] + printable(names)])
+    hidden = sum(len(row.nodes) for row in overview.rows) - sum(len(row.nodes) for row in shown)
+    if hidden:
+        rest = count(len(overview.rows) - len(shown), "more row")
+        yield f"{hidden:>5}  in {rest}: narrow with -l, or see -o json"
+    if legend := _legend(shown, families):
+        yield paint(legend, "dim")
+
+
+def _cell(row: Row, family: str) -> tuple[str, str]:
+    return _CELLS[row.states.get(family, "")]
+
+
+def _legend(rows: Sequence[Row], families: Sequence[str]) -> str:
+    cells = {(family, row.states.get(family, "")) for row in rows for family in families}
+    filling = ("mounts", "warn")
+    states = {state for _, state in cells - {filling}}
+    texts = [text for state, text in _LEGEND.items() if state in states]
+    if filling in cells:
+        texts.append(_FILLING)
+    return "   ".join(texts)
+
+
+def _entries(sort: Entries) -> Iterator[str]:
+    for entry in sort.entries[:MAX_ENTRIES]:
+        yield f"{paint(*_MARKS[entry.status])}  {printable(entry.headline)}"
+        yield from (f"      {printable(detail)}" for detail in entry.details if detail)
+    if len(sort.entries) > MAX_ENTRIES:
+        yield f"... and {count(len(sort.entries) - MAX_ENTRIES, f'more {sort.noun}')}: see -o json"
+
+
+def _table(table: Table) -> Iterator[str]:
+    """Not cut short: this is the list that the operator asked for."""
+    if not table.rows:
+        yield printable(table.title)
+        return
+    rows = [table.columns, *([printable(cell) or "-" for cell in row] for row in table.rows)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    yield paint(printable(table.title), "bold")
+    for row in rows:
+        yield "  ".join(map(str.ljust, row, widths)).rstrip()
