@@ -126,7 +126,7 @@ class Coverage:
         # Not at the top: a check that names no driver loads none of these.
         from difflib import get_close_matches
 
-        from volready.checks.drivers import driver_of, every_driver
+        from volready.checks.drivers import driver_of, known_names
         from volready.checks.requirements.preinstall import was_here
 
         own = self._config.catalog.drivers
@@ -139,7 +139,7 @@ class Coverage:
             why = f"{need.driver} speaks several protocols, and none was named"
             fix = "give the driver a 'family' under 'require' in the config file"
             return _Gap(need, why, fix, is_warned_of=True)
-        known = [] if need.learnt or need.driver in self._real_drivers else list(every_driver(own))
+        known = [] if need.learnt or need.driver in self._real_drivers else [*own, *known_names()]
         is_misspelt = bool(get_close_matches(need.driver.lower(), known, cutoff=MISSPELT))
         if need.family != "csi" and not is_misspelt:
             return None  # its protocol is checked
