@@ -151,11 +151,14 @@ class HostPath(NamedTuple):
     type: str = ""  # as Kubernetes spells it, such as DirectoryOrCreate
 
 
+PropagationMode = Literal["Bidirectional", "HostToContainer"]
+
+
 class Propagation(NamedTuple):
     """A hostPath that a CSI driver's pod mounts with mountPropagation."""
 
     path: str
-    mode: Literal["Bidirectional", "HostToContainer"]
+    mode: PropagationMode
 
 
 @dataclass(frozen=True)

@@ -112,7 +112,7 @@ def test_in_tree_volumes(spec, expected):
             {"dataEngine": "v2", "encrypted": "true"},
             Need("nvme", features=("encrypted",)),
             "cryptsetup",
-            "nvme_tcp vfio_pci uio_pci_generic dm_crypt",
+            "nvme_tcp vfio_pci dm_crypt",
         ),
         (
             "truenas",
