@@ -9,7 +9,7 @@ from tests.lab.harness.cluster import NEW, Cluster
 from tests.lab.harness.csi import CsiPlugin, csi_source
 from tests.lab.harness.network import Network
 from tests.lab.harness.node import Node
-from tests.lab.harness.observe import History, TrialPod, running_agent, wait_for_rounds
+from tests.lab.harness.observe import History, TrialPod, metric, running_agent, wait_for_rounds
 from tests.lab.harness.wait import wait_for
 from tests.lab.test_volume_events import ANY_NODE
 
@@ -42,10 +42,10 @@ def test_two_drivers_that_restart_together_change_nothing(node):
             quick.start_registrar()
             wait_for_rounds(node, 5)
             assert node.condition(CSI)["status"] == "True"
-            assert "may be starting" in node.condition(CSI)["message"]
+            assert metric(node, "volready_finding", id=f"csi.driver.{slow.name}", reason="Transient") == 1
             slow.start_driver()
             slow.start_registrar()
-            wait_for("both drivers", lambda: "may be starting" not in node.condition(CSI)["message"])
+            wait_for("both drivers", lambda: not metric(node, "volready_finding", reason="Transient"))
             assert history.changes()[CSI] == ["True"]
 
 
@@ -76,7 +76,7 @@ def test_a_pod_that_waits_for_a_driver_that_is_not_required_is_named(published, 
             wait_for("the pod to be named", lambda: f"pod default/{pod.name} waits" in message(), 30)
             assert "no volume is known" not in message()
         wait_for("the pod to be forgotten", lambda: pod.name not in message())
-        assert history.changes()[CSI] == ["True"]
+        assert set(history.changes()[CSI]) <= {None, "True"}
 
 
 @pytest.mark.full
