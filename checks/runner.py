@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from volready.checks.catalog import ALWAYS_REQUIRED, FAMILIES, Catalog
 from volready.checks.families import checks_of
+from volready.checks.host.mounter import uses_mounter
 from volready.checks.host.node import Host, Inspector
 from volready.checks.host.tree import OffLimitsError
 from volready.checks.model import Aspect, Finding, Need, Reason, Status
@@ -139,7 +140,7 @@ def check_reach(
     needs = [need for need in needs if need.server]
     if not needs:
         return []
-    from volready.checks.host.mounter import uses_mounter
+    # Not at the top: the probes load the socket library, and most checks name no server.
     from volready.checks.host.resolver import can_ask_mounter, kubelet_resolver
     from volready.checks.probes import check_servers
 

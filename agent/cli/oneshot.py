@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 from volready.agent.cli.node_labels import find_labels
 from volready.agent.common.errors import UnavailableError, near_miss
-from volready.agent.daemon.saved_needs import with_agent_needs
 from volready.agent.needs import coverage
 from volready.agent.needs.config import Config
 from volready.agent.report.result import CheckResult
@@ -29,6 +28,8 @@ def run_round(
 ) -> CheckResult:
     """Without `probe` no server is contacted, and only the node is checked."""
     if not config.is_named:
+        from volready.agent.daemon.saved_needs import with_agent_needs  # only a bare check pays for it
+
         config = with_agent_needs(config, inspector)
     timeout = (args.timeout or config.timeout or runner.DEFAULT_TIMEOUT) if probe else None
 

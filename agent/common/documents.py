@@ -83,13 +83,12 @@ class _NotJSON(DocumentError):
 
 
 def _parse_json(text: str, strict: bool, progress: Callable[[int], None]) -> Iterator[Any]:
-
     decoder = json.JSONDecoder(
         parse_float=str, parse_constant=str, object_pairs_hook=_without_repeats if strict else None
     )
     # No JSON string spans lines, so these can only be comments and document markers.
     text = re.sub(r"(?m)^(?:[ \t]*(?:#|//).*|(?:---|\.\.\.)[ \t]*)$", "", text)
-    gap = re.compile(r"\s*")
+    not_blank = re.compile(r"\S")
     position = start = len(text) - len(text.lstrip())
     while position < len(text):
         try:
@@ -102,7 +101,8 @@ def _parse_json(text: str, strict: bool, progress: Callable[[int], None]) -> Ite
             line = text.count("\n", 0, getattr(error, "pos", position))
             kind = _NotJSON if position == start else DocumentError
             raise kind(line, f"not valid JSON: {getattr(error, 'msg', error)}") from None
-        end = skipped.end() if (skipped := gap.match(text, end)) else end
+        following = not_blank.search(text, end)
+        end = following.start() if following else len(text)
         progress(end - position)
         position = end
         if document is not None:

@@ -20,10 +20,14 @@ def config_data(config: Config) -> dict[str, Any]:
         "servers": [_entry(need) for need in config.needs if need.server],
         "ignore": list(config.ignore),
         **_definitions(config.catalog),
-        "interval": config.interval and f"{config.interval:.3f}".rstrip("0").rstrip(".") + "s",
-        "timeout": config.timeout and f"{config.timeout:.3f}".rstrip("0").rstrip(".") + "s",
+        "interval": _duration(config.interval),
+        "timeout": _duration(config.timeout),
     }
     return {key: value for key, value in data.items() if value}
+
+
+def _duration(seconds: float | None) -> str:
+    return f"{seconds:.3f}".rstrip("0").rstrip(".") + "s" if seconds else ""
 
 
 def _definitions(catalog: Catalog) -> dict[str, Any]:
@@ -47,8 +51,8 @@ def _entry(need: Need) -> str | dict[str, Any]:
         "features": list(need.features),
         "hostPaths": dict(need.host_paths),
         "pool": need.pool,
-        "nodeSelector": is_labels and labels,
-        "nodeAffinity": not is_labels and list(map(selectors.format_term, need.selector)),
+        "nodeSelector": labels if is_labels else None,
+        "nodeAffinity": None if is_labels else list(map(selectors.format_term, need.selector)),
         "advisory": need.advisory,
         "fromCluster": need.learnt,
         "neededBy": list(need.sources),

@@ -206,7 +206,7 @@ def parse_published(text: str, origin: str, catalog: Catalog = BUILT_IN) -> Conf
     interval = None
     for key, value in _one_document(text, origin).items():
         if key in ("require", "servers"):
-            for index, entry in enumerate(value if isinstance(value, list) else [value] if value else []):
+            for index, entry in enumerate(_as_list(value)):
                 try:
                     needs += _published_needs(entry, key, catalog)
                 except SchemaError as error:
@@ -224,6 +224,12 @@ def parse_published(text: str, origin: str, catalog: Catalog = BUILT_IN) -> Conf
     if len(notes) > MAX_NOTES:
         notes[MAX_NOTES:] = [f"{origin}: skipped {len(notes) - MAX_NOTES} more"]
     return Config(tuple(needs), interval=interval, notes=tuple(map(printable, notes)))
+
+
+def _as_list(value: Any) -> list[Any]:
+    if isinstance(value, list):
+        return value
+    return [value] if value else []
 
 
 def _published_needs(data: Any, key: str, catalog: Catalog) -> Iterator[Need]:

@@ -39,8 +39,8 @@ def run_by(daemon_set: Object, catalog: Catalog) -> list[str]:
     names = stated or [
         folder
         for folder in folders
-        if folder in by_folder or find_driver(folder, catalog.drivers) or "." in folder
         if folder != "kubernetes.io"
+        and (folder in by_folder or find_driver(folder, catalog.drivers) or "." in folder)
     ]
     return sorted({by_folder.get(name, name) for name in names if re.fullmatch(syntax.DRIVER_NAME, name)})
 

@@ -16,14 +16,11 @@ def merge(needs: Iterable[Need]) -> list[Need]:
     groups: dict[Need, list[Need]] = defaultdict(list)
     for need in needs:
         groups[replace(need, selector=(), sources=())].append(need)
-    merged = [
-        replace(
-            common,
-            selector=selectors.either(each.selector for each in group) if group[1:] else group[0].selector,
-            sources=tuple(sorted({source for each in group for source in each.sources})),
-        )
-        for common, group in groups.items()
-    ]
+    merged = []
+    for common, group in groups.items():
+        selector = selectors.either(each.selector for each in group) if len(group) > 1 else group[0].selector
+        sources = {source for each in group for source in each.sources}
+        merged.append(replace(common, selector=selector, sources=tuple(sorted(sources))))
     return sorted(merged, key=need_order)
 
 

@@ -25,34 +25,6 @@ MAX_CONFIG_BYTES = 16 * MIB
 Item = TypeVar("Item")
 
 
-def add_config_argument(parser: argparse._ActionsContainer, what: str) -> None:
-    parser.add_argument("--config", metavar="FILE", help=f"{what} (default: {DEFAULT_CONFIG})")
-
-
-def add_needs_arguments(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("what the node needs (these add up)")
-
-    def repeatable(*flags: str, metavar: str, help: str) -> None:
-        group.add_argument(*flags, action="append", default=[], metavar=metavar, help=help)
-
-    repeatable(
-        "--require",
-        metavar="FAMILY,...",
-        help="volume families, such as rbd,nfs; also csi:DRIVER, local:/path and flex:vendor/name",
-    )
-    repeatable(
-        "--server",
-        metavar="URL",
-        help="a storage server, such as nfs://files/export or glusterfs://a,b/vol1; implies its family",
-    )
-    add_config_argument(group, "the config file")
-    repeatable(
-        "-f", "--filename", metavar="FILE", help="Kubernetes manifests: a file, a folder, or - for stdin"
-    )
-    group.add_argument("--from-cluster", action="store_true", help="what the cluster's own volumes need")
-    repeatable("--ignore", metavar="ID,...", help="findings whose failure is only a warning")
-
-
 def load_config(path: str | None) -> Config:
     """Read the config file. Only the default one may be absent."""
     if path is None:

@@ -30,7 +30,7 @@ def as_text(result: CheckResult, strict: bool, *, verbose: bool = False) -> str:
         _verdict(result, required, strict),
         *_troubles(required),
         "\n".join(_all_checks(result.findings) if verbose else _families(required)),
-        *([] if verbose else _survey(surveyed)),
+        "" if verbose else _survey(surveyed),
         "\n".join(printable(line) for line in (_context(result), *_notes(result))),
     ]
     return "\n\n".join(filter(None, blocks))
@@ -88,15 +88,17 @@ def _all_checks(findings: list[Finding]) -> Iterator[str]:
         yield f"{label}{printable(finding.id)}: {printable(finding.message)}"
 
 
-def _survey(findings: list[Finding]) -> Iterator[str]:
+def _survey(findings: list[Finding]) -> str:
     lines = []
     for family, own in _by_family(findings).items():
         status = verdict(replace(each, required=True) for each in own)
         word = {Status.PASS: "yes", Status.FAIL: "no", Status.UNKNOWN: "maybe"}[status]
-        trouble = "".join(printable(each.message) for each in worst_first(own)[:1])
+        troubles = worst_first(own)
+        trouble = printable(troubles[0].message) if troubles else ""
         lines.append(f"{word.ljust(len(INDENT))}{family:<10} {trouble}".rstrip())
-    if lines:
-        yield "\n".join(["Could this node mount these? (not required, so not counted)", *lines])
+    if not lines:
+        return ""
+    return "\n".join(["Could this node mount these? (not required, so not counted)", *lines])
 
 
 def _context(result: CheckResult) -> str:
