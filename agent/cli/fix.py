@@ -33,7 +33,8 @@ examples:
 
 It never undoes a blacklist, a mask or a hold, and reinstalls or upgrades nothing while a volume is attached.
 
-exit status: 0 once the script is printed; with --apply, that of 'volready check' afterwards"""
+exit status: 0 once the script is printed, but 1 or 3 if a need was not understood;
+with --apply, that of 'volready check' afterwards"""
 
 PASSES = 3  # a new package can bring a service that must then be started
 DEADLINE = 3600
@@ -65,7 +66,14 @@ def run(args: argparse.Namespace) -> int:
         print(f"volready: note: {printable(note)}", file=sys.stderr)
     if not args.apply:
         print(script(result.host, plan, _title(result, plan)))
-        return 0
+        gaps = [
+            each
+            for each in result.findings
+            if is_gap(each) and each.required and each.status is not Status.WARN
+        ]
+        for gap in gaps:
+            print(f"volready: {printable(gap.message)}\nFix: {printable(gap.fix)}", file=sys.stderr)
+        return EXIT_STATUS[verdict(gaps)]
     done: set[str] = set()
     for _ in range(PASSES):
         if plan.steps <= done:
@@ -118,11 +126,8 @@ def _confirmed(args: argparse.Namespace, host: Host) -> bool:
         raise UsageError("--apply needs root")
     if args.yes:
         return True
-    if not (sys.stdin and sys.stdin.isatty()):
-        raise UsageError("--apply asks before it changes anything, and there is no terminal: add --yes")
     where = "on this node" if is_running_node(host) else f"in {host.node.root}"
-    print(f"Run this {where}? [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+    return args.ask(f"Run this {where}? [y/N] ").lower() in ("y", "yes")
 
 
 def _execute(host: Host, text: str) -> int:

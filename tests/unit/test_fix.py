@@ -169,3 +169,8 @@ def test_a_repair_does_not_depend_on_how_its_advice_is_worded(node):
     )
     plan = make_plan(host, [replace(missing, fix="chmod it, or something", message="reworded")])
     assert list(plan.install) == [f"linux-modules-extra-{node.release}"]
+
+
+def test_a_need_that_is_not_understood_is_not_called_repaired(node):
+    status, _, said = node.run("--require=nfs,csi:driver.longhorn.com", command="fix")
+    assert status == 3 and "driver.longhorn.io" in said
