@@ -50,6 +50,7 @@ def _entry(need: Need) -> str | dict[str, Any]:
         "mountOptions": list(need.options),
         "features": list(need.features),
         "hostPaths": dict(need.host_paths),
+        "propagation": dict(need.propagation),
         "pool": need.pool,
         "nodeSelector": labels if is_labels else None,
         "nodeAffinity": None if is_labels else list(map(selectors.format_term, need.selector)),

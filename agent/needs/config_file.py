@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from volready.agent.common.documents import line_of, parse_documents
 from volready.agent.common.errors import UsageError, quoted, suggestion
@@ -17,7 +17,7 @@ from volready.agent.volumes import selectors
 from volready.checks.catalog import BUILT_IN, Catalog
 from volready.checks.drivers import Driver
 from volready.checks.errors.rules import RuleEntry
-from volready.checks.model import HostPath, Need
+from volready.checks.model import HostPath, Need, Propagation
 from volready.checks.schema import Path, SchemaError, UnknownWordError, build
 from volready.checks.text import printable, shorten
 
@@ -38,6 +38,7 @@ class _Details:
     from_cluster: bool = False
     needed_by: tuple[str, ...] = ()
     host_paths: dict[str, str] = field(default_factory=dict)
+    propagation: dict[str, Literal["bidirectional", "hosttocontainer"]] = field(default_factory=dict)
     pool: str = ""
 
 
@@ -165,6 +166,16 @@ def _needs(entry: _Required | _Server, catalog: Catalog, path: Path) -> list[Nee
             HostPath(syntax.parse_path("local", each), values.parse_path_type(kind))
             for each, kind in entry.host_paths.items()
         )
+    with at_key(*path, "propagation"):
+        propagation = tuple(
+            Propagation(
+                syntax.parse_path("local", each),
+                "Bidirectional" if mode == "bidirectional" else "HostToContainer",
+            )
+            for each, mode in entry.propagation.items()
+        )
+        if not {each.path for each in propagation} <= {each.path for each in host_paths}:
+            raise UsageError("each of its paths must be among hostPaths")
     with at_key(*path, "pool"):
         pool = values.parse_pool(entry.pool)
     with at_key(*path):
@@ -184,6 +195,7 @@ def _needs(entry: _Required | _Server, catalog: Catalog, path: Path) -> list[Nee
             options=options,
             features=features,
             host_paths=host_paths,
+            propagation=propagation,
             pool=pool,
             selector=selector,
             advisory=entry.advisory,

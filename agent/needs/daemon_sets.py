@@ -10,6 +10,7 @@ from typing import Any
 
 from volready.agent.common.objects import Object, at, list_at, mapping_at, pick, text_at, texts_at
 from volready.agent.volumes.pods import POD_SPEC_AT
+from volready.checks.model import PropagationMode
 
 CEPH_CONFIG_FOLDER = "/etc/ceph-csi-config"
 # A DaemonSet's pods: all of them, and those of its current template.
@@ -47,7 +48,12 @@ def slim_daemon_set(item: Object) -> Object | None:
         {"name": str(index), "hostPath": {"path": path, "type": used.get(path, "")}}
         for index, path in enumerate(paths)
     ]
-    mounts = [{"name": each["name"]} for each in volumes if each["hostPath"]["path"] in used]
+    modes, mounts = propagation_of(pod), []
+    for index, path in enumerate(paths):
+        if path in modes:
+            mounts.append({"name": str(index), "mountPropagation": modes[path]})
+        elif path in used:
+            mounts.append({"name": str(index)})
     if config_maps := [{"configMap": {"name": name}} for name in _ceph_config_maps(pod)]:
         volumes.append({"name": "ceph", "projected": {"sources": config_maps}})
         mounts.append({"name": "ceph", "mountPath": CEPH_CONFIG_FOLDER})
@@ -66,6 +72,17 @@ def host_paths_of(pod: Object) -> dict[str, str]:
             path, kind = text_at(volume, "hostPath", "path"), text_at(volume, "hostPath", "type")
             types[path] = types.get(path) or (kind[:32] if kind.isascii() else "")
     return {path: types[path] for path in _few(types, MAX_HOST_PATHS)}
+
+
+def propagation_of(pod: Object) -> dict[str, PropagationMode]:
+    """Each hostPath that is mounted with propagation. Bidirectional comes last, as it asks the most."""
+    paths = {text_at(each, "name"): text_at(each, "hostPath", "path") for each in list_at(pod, "volumes")}
+    modes: dict[str, PropagationMode] = {}
+    for mode in ("HostToContainer", "Bidirectional"):
+        for mount in _mounts(pod):
+            if text_at(mount, "mountPropagation") == mode:
+                modes[paths.get(text_at(mount, "name"), "")] = mode
+    return {path: modes[path] for path in _few(modes, MAX_HOST_PATHS)}
 
 
 def _few(texts: Iterable[str], most: int) -> list[str]:

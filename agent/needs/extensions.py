@@ -14,7 +14,8 @@ from volready.agent.needs.values import parse_features, parse_fs_type
 from volready.checks.catalog import FAMILIES, FAMILY_NAME, Catalog, Family
 from volready.checks.drivers import Driver, find_driver
 from volready.checks.errors.rules import Rule, RuleEntry
-from volready.checks.host_needs import HostNeeds, check_names
+from volready.checks.host_needs import HostNeeds
+from volready.checks.kernel_needs import check_names
 from volready.checks.requirements.block import DISK_FILESYSTEMS
 from volready.checks.schema import SchemaError, as_data
 
@@ -121,6 +122,9 @@ def _driver(name: str, driver: Driver, families: Mapping[str, Family]) -> Driver
         # A volume loses its handle when it is cut down, which is before any config is consulted.
         if driver.handle and driver.handle != (find_driver(name) or Driver()).handle:
             raise UsageError("volumeHandle is read only by the built-in pattern, which cannot be changed")
+    with at_key("drivers", name, "signs"):
+        if driver.signs and driver.signs != (find_driver(name) or Driver()).signs:
+            raise UsageError("only the built-in signs are used; add a rule for your driver's errors")
     with at_key("drivers", name, "family"):
         return replace(driver, family=parse_family(driver.family, families), variants=variants)
 

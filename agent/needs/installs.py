@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -18,7 +18,7 @@ from volready.agent.common.objects import (
     title_of,
 )
 from volready.agent.needs import placement, syntax
-from volready.agent.needs.daemon_sets import host_paths_of
+from volready.agent.needs.daemon_sets import host_paths_of, propagation_of
 from volready.agent.needs.merge import need_order
 from volready.agent.volumes import selectors
 from volready.agent.volumes.placement import pod_selector
@@ -26,7 +26,7 @@ from volready.agent.volumes.pods import pod_spec
 from volready.checks.catalog import Catalog
 from volready.checks.drivers import driver_of, every_driver, find_driver, unknown_driver
 from volready.checks.host_needs import PATH_TYPES
-from volready.checks.model import HostPath, Need
+from volready.checks.model import HostPath, Need, Propagation
 
 MAX_DAEMON_SETS = 8  # of one driver, whose hostPaths are checked
 
@@ -65,9 +65,22 @@ def host_path_needs(needs: Sequence[Need], daemon_sets: Sequence[Object]) -> Ite
                 server=None,
                 pool="",
                 host_paths=tuple(wanted.values()),
+                propagation=tuple(sorted(_propagation(pod, wanted))),
                 selector=selectors.both(like.selector, selector),
                 sources=(title_of(daemon_set),),
             )
+
+
+def _propagation(pod: Object, paths: Collection[str]) -> Iterator[Propagation]:
+    """Outside the kubelet's own folder, which is checked for every driver."""
+    roots = tuple(
+        path.removesuffix("plugins_registry") for path in paths if path.endswith("/plugins_registry")
+    )
+    for written, mode in propagation_of(pod).items():
+        with suppress(UsageError):
+            path = syntax.parse_path("local", written)
+            if path in paths and not f"{path}/".startswith(roots):
+                yield Propagation(path, mode)
 
 
 def inferred_needs(need: Need, catalog: Catalog) -> Iterator[Need]:
@@ -76,7 +89,7 @@ def inferred_needs(need: Need, catalog: Catalog) -> Iterator[Need]:
         return
     families = {unknown_driver().protocol({"hostpath": each.path}).family for each in need.host_paths}
     for family in sorted(families - {"csi", need.family}):
-        yield replace(need, family=family, host_paths=(), advisory=True)
+        yield replace(need, family=family, host_paths=(), propagation=(), advisory=True)
 
 
 def described_volume(item: Object, catalog: Catalog) -> tuple[str, dict[str, str]] | None:

@@ -26,7 +26,8 @@ def merge(needs: Iterable[Need]) -> list[Need]:
 
 def need_order(need: Need) -> tuple[Any, ...]:
     details = (need.path, need.fs_type, need.options, need.features, need.advisory, need.learnt)
-    return (need.family, need.driver, need.server or Server(()), *details, need.host_paths, need.pool)
+    of_driver = (need.host_paths, need.pool, need.propagation)
+    return (need.family, need.driver, need.server or Server(()), *details, *of_driver)
 
 
 def without_paths(need: Need) -> Need:

@@ -29,7 +29,8 @@ def summarise(needs: Iterable[Need], limit: int = MAX_SUMMARY_BYTES) -> tuple[li
     if len(_fitting(loose, limit)) == len(loose):
         return loose, notes
     bare = _briefly(
-        replace(need, server=None, options=(), fs_type="", host_paths=(), pool="") for need in loose
+        replace(need, server=None, options=(), fs_type="", host_paths=(), propagation=(), pool="")
+        for need in loose
     )
     families = list(map(_loosened, bare))
     details = sorted(set(loose) - set(families), key=lambda need: (need.advisory, need_order(need)))

@@ -19,6 +19,7 @@ _READ_OPTION = (
     r"|(?:mount)?proto=(?:tcp|udp|rdma)6?|tcp|udp|rdma|(?:no)?(?:lock|resvport)|seal|guest"
     r"|sec=(?:(?:none|null|sys|krb5[ip]?|ntlm(?:v2|ssp)?i?):?){1,8}|xprtsec=(?:none|m?tls)"
     r"|ms_mode=(?:legacy|(?:prefer-)?(?:crc|secure))|mount(?:host|addr)=[A-Za-z0-9_.:-]{1,128}"
+    r"|nconnect=[0-9]{1,2}|read_from_replica=(?:no|balance|localize)|iocharset=utf8"
 )
 
 
