@@ -72,7 +72,7 @@ class Coverage:
             why, fix = self._gaps[0].why, self._gaps[0].fix
             is_real = any(gap.need.driver in self._real_drivers for gap in self._gaps)
             fails = not is_real and any(self._is_asked_for(gap.need) for gap in self._gaps)
-        elif empty_sources:
+        elif empty_sources and not config.needs:
             why, fix, fails = empty_sources[0].why, empty_sources[0].fix, True
         elif self._selection.elsewhere:
             why, fix = "every one selects other nodes", "check the selectors, --node-labels and --node-name"
@@ -96,7 +96,7 @@ class Coverage:
 
     def _of_sources(self) -> Iterator[Finding]:
         for gap in self._config.gaps:
-            if not (gap.is_empty and self.is_empty):  # else `nothing_checked` says it
+            if self._config.needs or not gap.is_empty:  # else `nothing_checked` says it
                 yield unknown(f"{NOTHING_CHECKED}.{gap.name}", "needs", gap.why, gap.fix)
 
     def _of_needs(self) -> Iterator[Finding]:

@@ -29,9 +29,13 @@ def load_config(path: str | None) -> Config:
     """Read the config file. Only the default one may be absent."""
     if path is None:
         return load_optional_config(DEFAULT_CONFIG)
+    return _parse_unless_blank(path) or Config()
+
+
+def _parse_unless_blank(path: str) -> Config | None:
     text = read_text(path, MAX_CONFIG_BYTES)
     if all(line.strip() in ("", "---") or line.lstrip().startswith("#") for line in text.split("\n")):
-        return Config()  # as packages install it: not worth importing a parser for
+        return None  # as packages install it: not worth importing a parser for
     from volready.agent.needs.config_file import parse_config
 
     return parse_config(text, display_name(path))
@@ -99,11 +103,11 @@ def gather(args: argparse.Namespace, *, cluster: bool = True, preflight: bool = 
 
 
 def _from_config_flag(path: str | None) -> Config:
-    config = load_config(path)
     if path is None or path == os.devnull:  # the way to ask for no file at all
-        return config
-    # A `volready needs > FILE` that failed leaves an empty file. Packages install the default one so.
-    if config == Config() and path != DEFAULT_CONFIG:
+        return load_config(path)
+    config = _parse_unless_blank(path)
+    # A `volready needs > FILE` that failed leaves a blank file. Packages install the default one so.
+    if config is None and path != DEFAULT_CONFIG:
         why, fix = f"{display_name(path)} is empty", "list the node's needs in it, or leave out --config"
         config = Config(gaps=(SourceGap("config", why, fix, is_empty=True),))
-    return replace(config, is_named=True)
+    return replace(config or Config(), is_named=True)

@@ -153,10 +153,12 @@ def test_manifests_that_give_nothing_to_check(node, objects, alone, beside):
 
 def test_an_empty_config_passes_only_as_the_default_one(node, monkeypatch):
     shipped = Path(__file__).parents[2] / "packaging/systemd/config.yaml"
-    node.module("rbd").program("/usr/bin/rbd").file("/timeout.yaml", "timeout: 1s")
+    node.module("rbd").program("/usr/bin/rbd").file("/none.yaml", "require: []")
     assert node.check("--config", shipped).status == 1
     assert node.check("--config", shipped, "--require=rbd").status == 3
-    assert node.check("--config", node.path("/timeout.yaml"), "--require=rbd").status == 0
+    assert node.check("--config", node.path("/none.yaml")).status == 1
+    for family in ("rbd", "secrets"):
+        assert node.check("--config", node.path("/none.yaml"), "--require", family).status == 0
     monkeypatch.setattr(options, "DEFAULT_CONFIG", str(shipped))
     assert volready("check", "--host-root", node.root, "--fault=node", "--wait=270s")[0] == 0
     assert node.check("--config", shipped, "--require=rbd").status == 0
