@@ -13,10 +13,10 @@ from volready.agent.cli import options
 from volready.agent.common import log, web
 from volready.agent.common.errors import UnavailableError, UsageError
 from volready.agent.conditions.node import HEARTBEAT
+from volready.agent.conditions.report import SILENT_SECONDS
 from volready.agent.controller.labels import WithdrawalLimit
 from volready.agent.controller.metrics import controller_metrics
 from volready.agent.controller.service import Controller
-from volready.agent.fleet.nodes import SILENT_SECONDS
 from volready.agent.kube.client import PAGE_BYTES
 from volready.agent.kube.options import connect
 from volready.agent.needs.options import load_catalog

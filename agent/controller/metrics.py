@@ -10,10 +10,11 @@ from prometheus_client.core import CounterMetricFamily, Metric
 
 from volready.agent.common.web import gauge
 from volready.agent.conditions.node import STATUS
+from volready.agent.conditions.report import AgentState
 from volready.agent.conditions.types import condition_type
 from volready.agent.controller.service import Controller
 from volready.agent.fleet.initiators import WITH_INITIATOR, find_clones
-from volready.agent.fleet.nodes import Agent, Node
+from volready.agent.fleet.nodes import Node
 from volready.agent.fleet.servers import find_outages
 from volready.checks.catalog import BUILT_IN, Catalog
 from volready.checks.model import Aspect, Need
@@ -23,14 +24,17 @@ from volready.checks.text import printable, shorten
 def cluster_metrics(
     nodes: Sequence[Node], needs: Sequence[Need], catalog: Catalog = BUILT_IN
 ) -> Iterator[Metric]:
-    agents = dict.fromkeys(get_args(Agent), 0)
+    agents = dict.fromkeys(get_args(AgentState), 0)
     for node in nodes:
-        agents[node.agent()] += 1
+        agents[node.report.agent()] += 1
     yield gauge("cluster_nodes", "Nodes, by the state of their agent.", agents, "agent")
     # Only known conditions: a node may write any type, and must not be able to flood Prometheus.
     known = {condition_type(family, aspect, catalog) for family in catalog.families for aspect in Aspect}
     counts = Counter(
-        (kind, each.status) for node in nodes for kind, each in node.conditions.items() if kind in known
+        (kind, each.status)
+        for node in nodes
+        for kind, each in node.report.conditions.items()
+        if kind in known
     )
     states = {(kind, status): counts[kind, status] for kind, _ in counts for status in STATUS.values()}
     meaning = "Nodes, by the status of each condition."

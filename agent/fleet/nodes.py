@@ -9,11 +9,11 @@ from typing import NamedTuple
 from volready.agent.common.names import WITHDRAWN
 from volready.agent.common.objects import Object
 from volready.agent.conditions.node import Condition
-from volready.agent.conditions.report import SILENT_SECONDS, AgentState, NodeReport
+from volready.agent.conditions.report import AgentState, NodeReport
 from volready.checks.catalog import BUILT_IN, Catalog
 from volready.checks.model import Reason
 
-__all__ = ["IDLE_REASON", "SILENT_SECONDS", "WITHDRAWN", "Agent", "Node", "read_node"]
+__all__ = ["IDLE_REASON", "WITHDRAWN", "Agent", "Node", "read_node"]
 
 IDLE_REASON = Reason.NotInUse.name
 Agent = AgentState

@@ -1,4 +1,4 @@
-"""The flags that choose a cluster. Cheap to import: the client is loaded only to connect."""
+"""Connects to the cluster that the flags choose. Cheap to import: the client is loaded only to connect."""
 
 from __future__ import annotations
 
@@ -8,14 +8,6 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from volready.agent.kube.client import Client
-
-
-def add_cluster_arguments(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("cluster")
-    group.add_argument(
-        "--kubeconfig", metavar="FILE", help="default: $KUBECONFIG, ~/.kube/config, the pod's service account"
-    )
-    group.add_argument("--context", metavar="NAME", help="the kubeconfig's context; default: its current one")
 
 
 def has_cluster(args: argparse.Namespace) -> bool:
