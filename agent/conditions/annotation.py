@@ -13,8 +13,8 @@ from volready.agent.conditions.details import (
     Details,
     MountTrouble,
     NodeTrouble,
+    ReportSection,
     Scope,
-    Section,
     ServerResult,
     ServerState,
     Trouble,
@@ -95,16 +95,15 @@ def _write_part(details: Details, name: str, room: _Room) -> Object:
     return _write_section(details.sections[name], room)
 
 
-def _write_section(section: Section, room: _Room) -> Object:
+def _write_section(section: ReportSection, room: _Room) -> Object:
     reached = [each for each in section.servers if each.state == "reached"]
     others = [each for each in section.servers if each.state != "reached"]
-    # A scope that is left out reads as not checked, so its troubles need not name it.
     checked = section.checked[: room.passes]
+    # A trouble that names no scope holds for all, so one whose scopes are all cut has to go too.
     troubles = [
-        each
-        for each in section.troubles
-        if each.drivers or not each.scopes or set(each.scopes) & set(checked)
+        each for each in section.troubles if not each.scopes or not set(each.scopes).isdisjoint(checked)
     ]
+    lost_a_scope = any(not set(each.scopes).issubset(checked) for each in section.troubles)
     longest = max(len(troubles), len(others), len(section.mounts))
     most_pods = max((len(each.pods) for each in section.mounts), default=0)
     return _filled(
@@ -117,7 +116,10 @@ def _write_section(section: Section, room: _Room) -> Object:
             _write_trouble(each.trouble, room) | _filled(pods=each.pods[: room.passes])
             for each in section.mounts[: room.troubles]
         ],
-        troublesCut=section.troubles_cut or longest > room.troubles or most_pods > room.passes,
+        troublesCut=section.troubles_cut
+        or lost_a_scope
+        or longest > room.troubles
+        or most_pods > room.passes,
         passesCut=section.passes_cut or max(len(section.checked), len(reached)) > room.passes,
     )
 
@@ -207,9 +209,9 @@ def _texts(item: object, key: str) -> tuple[str, ...]:
     return tuple(map(printable, values))
 
 
-def _read_section(item: object) -> Section:
+def _read_section(item: object) -> ReportSection:
     checked = tuple(map(_read_scope, _items(item, "checked")))
-    return Section(
+    return ReportSection(
         status=_text(item, "status"),
         checked=checked,
         troubles=tuple(_read_node_trouble(each, checked) for each in _items(item, "troubles")),

@@ -92,7 +92,7 @@ class VolumeUse(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Section:
+class ReportSection:
     """The data behind one condition. Troubles are worst first."""
 
     status: str  # of the condition that it was written with
@@ -113,7 +113,7 @@ class Section:
 class Details:
     """The whole annotation."""
 
-    sections: Mapping[str, Section] = field(default_factory=dict)  # by condition type
+    sections: Mapping[str, ReportSection] = field(default_factory=dict)  # by condition type
     waiting: tuple[WaitingPod, ...] = ()
     waiting_cut: bool = False
     use: tuple[VolumeUse, ...] = ()  # fullest first

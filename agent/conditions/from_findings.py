@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from volready.agent.conditions.details import (
     MountTrouble,
     NodeTrouble,
+    ReportSection,
     Scope,
-    Section,
     ServerResult,
     ServerState,
     Trouble,
@@ -23,19 +23,19 @@ from volready.agent.conditions.node import Condition
 from volready.checks.model import Aspect, Finding, Reason, Status
 
 
-def section_from(condition: Condition, findings: Sequence[Finding]) -> Section:
+def section_from(condition: Condition, findings: Sequence[Finding]) -> ReportSection:
     """For the findings that made the condition."""
     if condition.aspect is Aspect.REACHABLE:
         passes = [each for each in findings if each.status is Status.PASS]
-        return Section(condition.status, servers=tuple(map(_server, (*worst_first(findings), *passes))))
+        return ReportSection(condition.status, servers=tuple(map(_server, (*worst_first(findings), *passes))))
     if condition.aspect is Aspect.MOUNTS:
         mounts = tuple(trouble for each in worst_first(findings) for trouble in _mount_troubles(each))
-        return Section(condition.status, mounts=mounts)
+        return ReportSection(condition.status, mounts=mounts)
     troubles = tuple(map(_node_trouble, worst_first(findings)))
     needs = {need for each in findings for need in each.needs}
     troubled = {scope for each in troubles for scope in each.scopes}
     checked = sorted(set(map(Scope.of, needs)), key=lambda scope: (scope not in troubled, scope))
-    return Section(condition.status, tuple(checked), troubles, initiator_of(findings))
+    return ReportSection(condition.status, tuple(checked), troubles, initiator_of(findings))
 
 
 def _trouble(finding: Finding) -> Trouble:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from volready.agent.conditions.details import (
     MountTrouble,
     NodeTrouble,
-    Section,
+    ReportSection,
     ServerResult,
     Trouble,
 )
@@ -23,7 +23,7 @@ _STATUS = {"True": Status.WARN, "False": Status.FAIL}  # of a cause in such a co
 
 
 @lru_cache(maxsize=256)  # thousands of nodes say the same
-def section_in_message(aspect: Aspect | None, status: str, reason_name: str, message: str) -> Section:
+def section_in_message(aspect: Aspect | None, status: str, reason_name: str, message: str) -> ReportSection:
     """The little that a condition tells by itself. It gives a reason only for its first cause."""
     reason = Reason.__members__.get(reason_name, Reason.Undetermined)
     if aspect is Aspect.REACHABLE:
@@ -39,15 +39,15 @@ def section_in_message(aspect: Aspect | None, status: str, reason_name: str, mes
                     MountTrouble(Trouble(severity, own_reason, "", cause.text, cause.fix), cause.pods)
                 )
         is_cut = is_cut or any(cause.has_more_pods for cause in causes)
-        return Section(status, mounts=tuple(mounts), troubles_cut=is_cut)
+        return ReportSection(status, mounts=tuple(mounts), troubles_cut=is_cut)
     troubles: tuple[NodeTrouble, ...] = ()
     if status != "True" or reason is Reason.NotInUse:
         text = " | ".join(cause.text for cause in causes)
         troubles = (NodeTrouble(Trouble(severity, reason, "", text, causes[0].fix, status == "True")),)
-    return Section(status, troubles=troubles, initiator=read_initiator(message), troubles_cut=is_cut)
+    return ReportSection(status, troubles=troubles, initiator=read_initiator(message), troubles_cut=is_cut)
 
 
-def _servers_in_message(status: str, reason: Reason, message: str) -> Section:
+def _servers_in_message(status: str, reason: Reason, message: str) -> ReportSection:
     said = read_servers(status, message)
     servers = []
     for server, text in said.failing.items():
@@ -57,7 +57,7 @@ def _servers_in_message(status: str, reason: Reason, message: str) -> Section:
     servers += [ServerResult(server, "unprobed") for server in sorted(said.unjudged)]
     servers += [ServerResult(server, "degraded", only_server=True) for server in sorted(said.degraded)]
     servers += [ServerResult(server, "reached", only_server=True) for server in sorted(said.reached)]
-    return Section(
+    return ReportSection(
         status,
         servers=tuple(servers),
         troubles_cut=not said.names_all_troubles,

@@ -10,7 +10,7 @@ from typing import Literal
 from volready.agent.common.names import REPORT
 from volready.agent.common.objects import Object, text_at
 from volready.agent.conditions.annotation import read_annotation
-from volready.agent.conditions.details import Details, Section, ServerResult
+from volready.agent.conditions.details import Details, ReportSection, ServerResult
 from volready.agent.conditions.from_message import section_in_message
 from volready.agent.conditions.message import server_key
 from volready.agent.conditions.node import HEARTBEAT, Condition, read_conditions
@@ -97,7 +97,7 @@ class NodeReport:
                 return name, each
         return None
 
-    def section(self, family: str, aspect: Aspect) -> Section | None:
+    def section(self, family: str, aspect: Aspect) -> ReportSection | None:
         """All that is known behind a condition. None if the node has no such condition."""
         found = self.condition(family, aspect)
         if found is None:
@@ -106,7 +106,7 @@ class NodeReport:
         written = self._written(name)
         return written or section_in_message(aspect, condition.status, condition.reason, condition.message)
 
-    def _written(self, name: str) -> Section | None:
+    def _written(self, name: str) -> ReportSection | None:
         """A section is out of date once someone else, such as the controller, has changed its condition."""
         section = self.details.sections.get(name)
         return section if section and section.status == self.conditions[name].status else None

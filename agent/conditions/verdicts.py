@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence, Set
 from typing import NamedTuple
 
-from volready.agent.conditions.details import NodeTrouble, Scope, Section, ServerResult, Trouble
+from volready.agent.conditions.details import NodeTrouble, ReportSection, Scope, ServerResult, Trouble
 from volready.agent.conditions.message import read_subject, read_words, server_key
 from volready.checks.catalog import ALWAYS_REQUIRED, Catalog
 from volready.checks.drivers import driver_of
@@ -36,7 +36,7 @@ def _verdict(
     troubles: Iterable[Trouble], suspects: Iterable[Trouble] = (), unchecked: Sequence[str] = ()
 ) -> Verdict:
     own = tuple(sorted(dict.fromkeys(troubles), key=lambda each: -each.status.severity))
-    doubts = tuple(each for each in suspects if each.status is Status.FAIL)
+    doubts = tuple(each for each in suspects if each.status is not Status.WARN)
     status = own[0].status if own else Status.PASS
     if status is not Status.FAIL and (doubts or unchecked):
         status = Status.UNKNOWN
@@ -47,7 +47,7 @@ def _once_needed(trouble: Trouble, need: Need) -> Trouble:
     return trouble._replace(status=Status.FAIL) if trouble.dormant and not need.advisory else trouble
 
 
-def judge_need(section: Section, need: Need) -> Verdict:
+def judge_need(section: ReportSection, need: Need) -> Verdict:
     wanted = Scope.of(need)
     checked = [scope for scope in section.checked if scope.driver == wanted.driver]
     unchecked = _unchecked(need, checked)
@@ -58,6 +58,9 @@ def judge_need(section: Section, need: Need) -> Verdict:
             troubles.append(trouble)
         elif wanted not in checked and any(_is_akin(scope, wanted) for scope in found.scopes):
             suspects.append(trouble)
+    # What only warns, such as a missing statd, may fail a volume that asks for one version.
+    if suspects and wanted.options and all(scope.options != wanted.options for scope in checked):
+        unchecked.append(f"the mount options {','.join(wanted.options)}")
     return _verdict(troubles, suspects, [*unchecked, CUT] if section.troubles_cut else unchecked)
 
 
@@ -99,7 +102,7 @@ def _unchecked(need: Need, checked: Sequence[Scope]) -> list[str]:
     return missing + [f"the feature {each}" for each in wanted.features if each not in features]
 
 
-def judge_need_by_message(section: Section, need: Need, catalog: Catalog) -> Verdict:
+def judge_need_by_message(section: ReportSection, need: Need, catalog: Catalog) -> Verdict:
     """A condition alone covers all of a family's drivers and paths, and does not list them."""
     unchecked = _unchecked(need, [] if need.driver else [Scope()])
     if not section.troubles:
@@ -120,7 +123,7 @@ def judge_need_by_message(section: Section, need: Need, catalog: Catalog) -> Ver
     return _verdict((), [trouble], unchecked)
 
 
-def judge_mounts(section: Section, names: Set[str]) -> Verdict:
+def judge_mounts(section: ReportSection, names: Set[str]) -> Verdict:
     own = [each.trouble for each in section.mounts if not names.isdisjoint(each.pods)]
     unjudged = [
         each.trouble for each in section.mounts if not each.pods and each.trouble.status is Status.UNKNOWN
@@ -133,7 +136,7 @@ def _hosts_and_folder(server: str) -> tuple[frozenset[str], str]:
     return frozenset(hosts.lower().split(",")), f"/{path.strip('/')}".rstrip("/") + "/"
 
 
-def judge_server(section: Section, server: Server) -> ServerResult:
+def judge_server(section: ReportSection, server: Server) -> ServerResult:
     key = server_key(server.subject)
     hosts, folder = _hosts_and_folder(key)
     by_folder = {}

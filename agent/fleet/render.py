@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from volready.agent.fleet.document import document_of, upgrade_records
 from volready.agent.fleet.entries import entries_of
 from volready.agent.fleet.survey import Survey
-from volready.agent.report.overview import Overview, Row, Table, count
+from volready.agent.report.overview import Overview, Row, TextTable, count
 from volready.agent.report.status import write_json, write_text
 from volready.checks.model import Status
 from volready.checks.text import listing
@@ -54,28 +54,28 @@ def _notes(survey: Survey) -> Iterator[str]:
         yield f"it is not known whether the controller runs: {survey.controller.detail}"
 
 
-def _upgrade(survey: Survey) -> Iterator[Table]:
+def _upgrade(survey: Survey) -> Iterator[TextTable]:
     version = survey.kubelet_version
     if not version:
         return
     if survey.unlisted:
         kinds = ", ".join(survey.unlisted)
-        yield Table(f"These could not be listed, so kubelet {version} may break some: {kinds}.")
+        yield TextTable(f"These could not be listed, so kubelet {version} may break some: {kinds}.")
     elif not survey.unsupported:
-        yield Table(
+        yield TextTable(
             f"Kubelet {version} has a plugin for every PersistentVolume, class, pod and workload here."
         )
     volumes, objects = upgrade_records(survey)
     if volumes:
         title = f"Kubelet {version} has no plugin for {count(len(volumes), 'PersistentVolume')}:"
         columns = ("VOLUME", "TYPE", "CLAIM", "PHASE", "GONE IN", "MOVE TO")
-        yield Table(title, columns, [list(each.values()) for each in volumes])
+        yield TextTable(title, columns, [list(each.values()) for each in volumes])
     if objects:
         title = f"Kubelet {version} has no plugin for {count(len(objects), 'other volume')}:"
-        yield Table(
+        yield TextTable(
             title,
             ("OBJECT", "TYPE", "VOLUME", "GONE IN", "MOVE TO"),
             [list(each.values()) for each in objects],
         )
     if survey.unsupported:
-        yield Table(f"For the way to migrate each: volready predict --kubelet-version {version}")
+        yield TextTable(f"For the way to migrate each: volready predict --kubelet-version {version}")

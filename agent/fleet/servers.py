@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from volready.agent.conditions.details import Section, Trouble
+from volready.agent.conditions.details import ReportSection, Trouble
 from volready.agent.conditions.message import server_key
 from volready.agent.fleet.nodes import Node
 from volready.checks.model import Aspect, Need
@@ -37,7 +37,7 @@ def find_outages(nodes: Sequence[Node], published: Iterable[Need] = ()) -> list[
     for need in published:
         if need.server:
             needs_by_server[need.family, server_key(need.server.subject)].append(need)
-    by_family: dict[str, list[tuple[Node, Section]]] = defaultdict(list)
+    by_family: dict[str, list[tuple[Node, ReportSection]]] = defaultdict(list)
     for node in nodes:
         for family in node.report.by_family(Aspect.REACHABLE):
             if section := node.report.section(family, Aspect.REACHABLE):
@@ -53,7 +53,7 @@ def find_outages(nodes: Sequence[Node], published: Iterable[Need] = ()) -> list[
     return sorted(outages, key=lambda outage: (-len(outage.failing), outage.family))
 
 
-def _failures(sections: Sequence[tuple[Node, Section]]) -> dict[str, dict[str, Trouble]]:
+def _failures(sections: Sequence[tuple[Node, ReportSection]]) -> dict[str, dict[str, Trouble]]:
     """By server, then by node."""
     failures: dict[str, dict[str, Trouble]] = defaultdict(dict)
     for node, section in sections:
@@ -64,7 +64,7 @@ def _failures(sections: Sequence[tuple[Node, Section]]) -> dict[str, dict[str, T
 
 
 def _count_reaching(
-    server: str, sections: Sequence[tuple[Node, Section]], needs: Sequence[Need]
+    server: str, sections: Sequence[tuple[Node, ReportSection]], needs: Sequence[Need]
 ) -> tuple[int, int]:
     """A True condition is no evidence by itself: the node may not probe this server at all."""
     reaching = unclear = 0

@@ -30,7 +30,7 @@ class Entries(NamedTuple):
     entries: Sequence[Entry]
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     title: str
     columns: Sequence[str] = ()
     rows: Sequence[Sequence[str]] = ()
@@ -44,7 +44,7 @@ class Overview:
     rows: Sequence[Row]  # worst first
     problems: Sequence[Entries]
     notes: Sequence[str]
-    upgrade: Sequence[Table]  # a table without rows is a sentence
+    upgrade: Sequence[TextTable]  # a table without rows is a sentence
 
 
 def count(number: int, noun: str = "node") -> str:

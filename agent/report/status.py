@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from volready.agent.common.objects import Object
 from volready.agent.report.colour import paint
-from volready.agent.report.overview import Entries, Overview, Row, Table, count
+from volready.agent.report.overview import Entries, Overview, Row, TextTable, count
 from volready.checks.model import Status
 from volready.checks.text import listing, printable
 
@@ -111,7 +111,7 @@ def _entries(sort: Entries) -> Iterator[str]:
         yield f"... and {count(len(sort.entries) - MAX_ENTRIES, f'more {sort.noun}')}: see -o json"
 
 
-def _table(table: Table) -> Iterator[str]:
+def _table(table: TextTable) -> Iterator[str]:
     """Not cut short: this is the list that the operator asked for."""
     if not table.rows:
         yield printable(table.title)

@@ -201,3 +201,10 @@ def test_only_the_fullest_claims_are_published():
     details = read(checked(A), use=use, use_cut=is_cut).details
     assert details.use[:2] == (VolumeUse("a/fast", 10, 0, 4), VolumeUse("a/c15", 75, 0))
     assert (len(details.use), details.use_cut) == (10, True)
+
+
+def test_a_warning_leaves_a_version_that_nobody_asked_for_unknown():
+    third = Need("nfs", options=("nfsvers=3",))
+    no_statd = checked(Need("nfs"), Reason.ServiceNotRunning, status=Status.WARN)
+    assert read(no_statd).check(third).unchecked == ("the mount options nfsvers=3",)
+    assert read(checked(Need("nfs"))).check(third).status is Status.PASS
