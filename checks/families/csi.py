@@ -3,11 +3,10 @@
 - The driver has a registration socket under the kubelet's real root dir, and says that it is ready.
   That is not asked before a join, and is no failure for two minutes after the kubelet or the driver starts.
 - The mount that holds the root dir is shared, and the driver's mounts under it reach the kubelet.
-- What the driver needs of the host: programs, modules, services, multipathd, huge pages and links in
-  /dev/disk/by-id. For a driver that is not known, what its volumes' attributes suggest, as warnings.
-- The hostPaths of its DaemonSet exist with the right type, or can be made.
-- The volume group, thin pool or ZFS pool that a class or a volume names exists. Under 5% free is a warning.
-- The kernel can mount the XFS that the driver's own mkfs makes, where that is known. This only warns.
+- A warning if `pods` or `plugins` under the root dir is a link that leads out of it.
+- What [its record](drivers.md) asks of the host. For an unknown driver, what its volumes suggest only warns.
+- Its DaemonSet's hostPaths exist or can be made, on mounts that allow their propagation.
+- The volume group, thin pool or ZFS pool exists. Under 5% free is a warning.
 """
 
 from __future__ import annotations
@@ -28,6 +27,7 @@ from volready.checks.requirements.host_paths import host_paths
 from volready.checks.requirements.pools import pools
 from volready.checks.requirements.preinstall import allow_not_installed
 from volready.checks.requirements.registration import allow_late_start, registration, shared_root_dir
+from volready.checks.requirements.rootdir import linked_folders
 from volready.checks.text import id_part
 
 
@@ -51,6 +51,7 @@ def check_driver(host: Host, needs: Sequence[Need]) -> Iterator[Finding]:
     yield from host_paths(host, needs)
     yield from pools(host, needs)
     yield shared_root_dir(host)
+    yield from linked_folders(host)
     # A cluster's classes may not tell the protocol, but its volumes do.
     for need in needs:
         if driver and not need.learnt and (families := driver.open_protocols(need)):

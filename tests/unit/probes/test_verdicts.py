@@ -91,6 +91,15 @@ def test_too_many_bricks_are_not_probed(offline):
     assert len(offline.asked) == 2
 
 
+def test_hosts_and_addresses_beyond_the_limits_may_be_the_live_ones(offline):
+    offline.answer = lambda exchange: REFUSED
+    addresses = [f"10.77.0.{number}" for number in range(1, 34)]
+    for count, expected in [(32, "FAIL ServerUnreachable"), (33, "UNKNOWN Undetermined")]:
+        assert gist(check(need("smb", *addresses[:count]))) == expected
+    for count, expected in [(16, "FAIL ServerUnreachable"), (17, "UNKNOWN Undetermined")]:
+        assert gist(check(need("smb", "many.test"), resolve={"many.test": addresses[:count]}.get)) == expected
+
+
 def test_text_from_a_server_stays_text(offline):
     offline.answer = glusterd(client("a", host="$(reboot)\x1b[2J"))
     finding = check(need("glusterfs", "10.77.0.2", path="v"))
