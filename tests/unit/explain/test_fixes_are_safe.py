@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from volready.checks.drivers import known_drivers
 from volready.checks.errors.rules import all_rules, usual_wording
 from volready.checks.errors.tables import load_table
 
@@ -28,6 +29,7 @@ ONLY_AFTER = {
     r"'insecure'": r"any user",
     r"enforce=privileged": r"root on the nodes",
     r"\bnouuid\b": r"same disk",
+    r"numberOfReplicas": r"risk",
     r"remov\w+ hostUsers": r"node's root",
     r"delete (volumes|access points)": r"back",
 }
@@ -49,6 +51,8 @@ def texts():
     for dialect in load_table("dialects").values():
         yield from dialect.get("fixes", {}).values()
         yield from dialect.get("hangs", {}).values()
+    for driver in known_drivers().values():
+        yield from (*driver.fixes.values(), *driver.hangs.values())
 
 
 def test_no_fix_or_check_does_harm_as_printed():
