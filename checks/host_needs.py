@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import stat
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from volready.checks.disk_needs import DiskKind, MultipathUse
 from volready.checks.kernel_needs import CpuFlag, KernelRule, Module, ModuleParameter
@@ -31,8 +31,7 @@ PATH_TYPES = {
 }
 
 
-@dataclass(frozen=True)
-class HostFolder:
+class HostFolder(NamedTuple):
     """A folder that a driver uses, and what the mount that holds it must allow."""
 
     path: str
@@ -40,7 +39,7 @@ class HostFolder:
     allows: tuple[Literal["exec", "shared", "slave", "writable"], ...] = ()
     fs_types: tuple[str, ...] = ()
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         if not (self.path.startswith("/") and self.path.isprintable()):
             raise ValueError("a folder is given by its full path, such as /var/lib/example")
 

@@ -1,12 +1,14 @@
-"""What a driver or a family needs of the kernel and the processor, as data."""
+"""What a driver or a family needs of the kernel and the processor, as data.
+
+Every check imports these, so they are named tuples: a dataclass takes ten times as long to define.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import ClassVar, Literal
+from typing import Literal, NamedTuple
 
 _VERSION = r"([0-9]{1,9})\.([0-9]{1,9})(?:\.([0-9]{1,9})(?:-([0-9]{1,9}))?)?"
 _VENDORS_BUILD = 4  # the numbers in a version such as 4.18.0-305
@@ -52,11 +54,8 @@ def may_have_backport(release: str, versions: Iterable[str] = ()) -> bool:
     return bool(re.search(r"\.el\d", release)) and ".elrepo" not in release and not is_listed
 
 
-@dataclass(frozen=True)
-class Module:
+class Module(NamedTuple):
     """A kernel module, and what loads it. That decides whether a blacklist entry is in the way."""
-
-    shorthand: ClassVar[str] = "name"
 
     name: str
     # name: `modprobe NAME` on the host, which ignores the blacklist.
@@ -76,7 +75,7 @@ class Module:
     cannot_unpack: tuple[Literal["gz", "xz", "zst"], ...] = ()  # the modprobe in some of the driver's images
     in_lsmod: bool = False  # the driver looks for it in lsmod, which lists nothing that is built in
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         check_names("a module", self.name, *self.alternatives)
         check_kernels(*self.only_from)
 
@@ -85,13 +84,12 @@ class Module:
         return (self.name,) if is_at_least(release, self.only_from) else (self.name, *self.alternatives)
 
 
-@dataclass(frozen=True)
-class BadKernels:
+class BadKernels(NamedTuple):
     since: str
     before: str  # the first without the fault
     only: str = ""  # a pattern for the whole release, as Ubuntu numbers each flavour apart
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         check_kernels(self.since, self.before)
         if version_of(self.since) >= version_of(self.before):
             raise ValueError("'before' must be a later kernel than 'since'")
@@ -101,8 +99,7 @@ class BadKernels:
         return is_within and fnmatchcase(release, self.only or "*")
 
 
-@dataclass(frozen=True)
-class KernelRule:
+class KernelRule(NamedTuple):
     """The kernels that will do. With `option` or `port`, only for the volumes that have either."""
 
     name: str  # ends the finding's id
@@ -113,15 +110,14 @@ class KernelRule:
     why: str = ""  # what goes wrong otherwise
     fails: bool = False  # the mount is sure to fail; otherwise it only may
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         check_names("a kernel rule", self.name)
         check_kernels(*self.least)
         if not (self.least or self.bad):
             raise ValueError("a kernel rule needs 'least' or 'bad'")
 
 
-@dataclass(frozen=True)
-class ModuleParameter:
+class ModuleParameter(NamedTuple):
     module: str
     name: str
     value: str
@@ -129,18 +125,15 @@ class ModuleParameter:
     why: str = ""
     fails: bool = False
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         check_names("a module, its parameter or the value", self.module, self.name, self.value)
 
 
-@dataclass(frozen=True)
-class CpuFlag:
-    shorthand: ClassVar[str] = "name"
-
+class CpuFlag(NamedTuple):
     name: str  # as in /proc/cpuinfo, or the level x86-64-v2 or x86-64-v3
     arch: Literal["x86", "arm"] = "x86"  # other processors are not asked for it
     why: str = ""
     fails: bool = False
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         check_names("a CPU flag", self.name)

@@ -1,4 +1,4 @@
-"""Turns parsed YAML into dataclasses, accepting loose spelling and saying where a mistake is."""
+"""Turns parsed YAML into records, accepting loose spelling and saying where a mistake is."""
 
 from __future__ import annotations
 
@@ -43,16 +43,25 @@ def _folded(key: str) -> str:
 @cache
 def _fields(kind: type) -> dict[str, tuple[str, Any]]:
     hints = get_type_hints(kind)
-    return {_folded(field.name): (field.name, hints[field.name]) for field in dataclasses.fields(kind)}
+    return {_folded(name): (name, hints[name]) for name in _field_names(kind)}
+
+
+def _field_names(kind: Any) -> tuple[str, ...]:
+    """Of a record, which is a dataclass or a named tuple. Any other type has none."""
+    if dataclasses.is_dataclass(kind):
+        return tuple(field.name for field in dataclasses.fields(kind))
+    return getattr(kind, "_fields", ())
 
 
 def build(data: Any, kind: type[Record], path: Path = ()) -> Record:
     """Keys may be in any letter case, one value stands for a list of one, and null for the default.
 
-    Where a record has a `shorthand`, plain text stands for a mapping with that one key.
+    Plain text stands for a mapping with one key: a dataclass's `shorthand`, or a named tuple's first.
     """
     if isinstance(data, str) and hasattr(kind, "shorthand"):
         data = {cast(Any, kind).shorthand: data}
+    elif isinstance(data, str) and issubclass(kind, tuple):
+        data = {_field_names(kind)[0]: data}
     if not isinstance(data, dict):
         raise SchemaError(path, "expected lines of the form 'key: value'")
     fields = _fields(cast(type, kind))
@@ -65,6 +74,8 @@ def build(data: Any, kind: type[Record], path: Path = ()) -> Record:
             raise SchemaError((*path, key), f"the key '{key_of(name)}' is repeated")
         if value is not None:
             values[name] = _value(value, hint, (*path, key))
+    if issubclass(kind, tuple):
+        return cast(Record, _named_tuple(kind, values, path))
     try:
         return msgspec.convert(values, kind, strict=False)
     except msgspec.ValidationError as error:
@@ -72,6 +83,19 @@ def build(data: Any, kind: type[Record], path: Path = ()) -> Record:
         keys = [key for key in data if _folded(key) == _folded(place.rstrip("`"))]
         problem = problem.replace("Object missing required field", "missing the key").replace("`", "'")
         raise SchemaError((*path, *keys), problem) from None
+
+
+def _named_tuple(kind: Any, values: dict[str, Any], path: Path) -> Any:
+    """Its `check` does what a dataclass's __post_init__ would."""
+    for name in kind._fields:
+        if name not in values and name not in kind._field_defaults:
+            raise SchemaError(path, f"missing the key '{key_of(name)}'")
+    record = kind(**values)
+    try:
+        record.check()
+    except ValueError as error:
+        raise SchemaError(path, str(error)) from None
+    return record
 
 
 @cache
@@ -90,7 +114,7 @@ def _value(data: Any, hint: Any, path: Path) -> Any:
         if not isinstance(data, dict):
             raise SchemaError(path, "expected lines of the form 'key: value'")
         return {key: _value(item, arguments[1], (*path, key)) for key, item in data.items()}
-    if isinstance(hint, type) and dataclasses.is_dataclass(hint):
+    if isinstance(hint, type) and _field_names(hint):
         return build({} if data is None else data, hint, path)
     if isinstance(data, (dict, list)):
         raise SchemaError(
@@ -103,8 +127,10 @@ def _value(data: Any, hint: Any, path: Path) -> Any:
         if text.lower() not in _TRUTH:
             raise SchemaError(path, "expected true or false")
         return _TRUTH[text.lower()]
-    if hint is int and not (text.isascii() and text.isdigit() and len(text) < 10):
-        raise SchemaError(path, "expected a whole number, without a unit")
+    if hint is int:
+        if not (text.isascii() and text.isdigit() and len(text) < 10):
+            raise SchemaError(path, "expected a whole number, without a unit")
+        return int(text)
     if origin is Literal:
         if text.lower() not in arguments:
             raise UnknownWordError(path, "value", text, [word for word in arguments if word])
@@ -114,8 +140,8 @@ def _value(data: Any, hint: Any, path: Path) -> Any:
 
 def as_data(value: Any) -> Any:
     """What `build` reads back. A record's empty fields are left out."""
-    if dataclasses.is_dataclass(value):
-        data = {key_of(each.name): as_data(getattr(value, each.name)) for each in dataclasses.fields(value)}
+    if names := _field_names(type(value)):
+        data = {key_of(name): as_data(getattr(value, name)) for name in names}
         return {key: item for key, item in data.items() if item}
     if isinstance(value, dict):
         return {key: as_data(item) for key, item in value.items()}

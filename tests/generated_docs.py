@@ -3,10 +3,9 @@
 from pathlib import Path
 
 from tests import generated_drivers
-from volready.agent.conditions.types import condition_type
 from volready.checks.catalog import FAMILIES
 from volready.checks.families import checks_of
-from volready.checks.model import Aspect, Reason
+from volready.checks.model import Fault, Reason
 
 PAGE = Path(__file__).parents[1] / "docs/checks.md"
 INTRODUCTION = """\
@@ -14,38 +13,46 @@ INTRODUCTION = """\
 
 <!-- Generated from checks/catalog.py, families/ and model.py by `make docs`. -->
 
-Each family is judged [as the kubelet sees it](node.md). Its servers are [probed](servers.md) apart from
-that, and so are [existing mounts](mounts.md). The list of a family is for the kubelet's own plugin; a
-CSI driver [usually needs less](drivers.md).
+`volready check --require nfs` checks one family, [as the kubelet sees it](node.md). The lists are for the
+kubelet's own plugins; see also [CSI drivers](drivers.md), [servers](servers.md) and [mounts](mounts.md).
+A block volume needs `blkid`, `mkfs.<fsType>`, that filesystem's module and `systemd-run`.
+
+Each heading is also in the name of a condition, as in `volready/NFSReady`. With known servers there is also
+`volready/NFSReachable`, and likewise for {probed}.
 """
+FAULTS = {
+    Fault.NODE: "The node's fault",
+    Fault.SERVER: "The server's or the network's",
+    Fault.CLUSTER: "The cluster's",
+    Fault.NONE: "No one's",
+}
 
 
-def from_data(family):
-    lines = [f"- The program `{name}` on the host." for name in family.needs.programs]
-    lines += [f"- The module `{module.name}`." for module in family.needs.modules]
-    lines += [f"- The service `{name}`." for name in family.needs.services]
-    if family.probe == "tcp":
-        lines.append(f"- `{family.name}://HOST` is probed by a TCP connect to port {family.port}.")
-    return "\n".join(lines)
+def description(family):
+    if family.has_own_check:
+        return checks_of(family).__doc__.strip()
+    modules = [f"the module `{each.name}`" for each in family.needs.modules]
+    return "- " + " and ".join([*(f"`{name}`" for name in family.needs.programs), *modules]) + "."
 
 
 def family_section(family):
-    facts = [f"Condition: `{condition_type(family.name, Aspect.READY)}`"]
-    if family.probe:
-        facts[0] += f", and `{condition_type(family.name, Aspect.REACHABLE)}` where servers are known"
+    text = description(family)
     if family.removed_in:
-        facts.append("Kubernetes {}.{} removed the plugin, and k3s never had it".format(*family.removed_in))
-    description = checks_of(family).__doc__.strip() if family.has_own_check else from_data(family)
-    return f"## {family.name}\n\n{description}\n\n{'. '.join(facts)}.\n"
+        text += "\n- The plugin, which Kubernetes {}.{} removed and k3s never had.".format(*family.removed_in)
+    return f"## {family.title}\n\n{text}\n"
+
+
+def reasons():
+    text = "## Reasons\n\nFindings, conditions, events and `explain` share them. The set may grow.\n"
+    for fault, title in FAULTS.items():
+        lines = (f"- `{each.name}`: {each.meaning}\n" for each in Reason if each.fault is fault)
+        text += f"\n{title}:\n\n{''.join(lines)}"
+    return text
 
 
 def render():
-    rows = "".join(f"| `{reason.name}` | {reason.fault.value} | {reason.meaning} |\n" for reason in Reason)
-    reasons = (
-        "## Reasons\n\nFindings, conditions, events and `explain` share them. The set may grow.\n\n"
-        f"| Reason | Whose fault | Meaning |\n|---|---|---|\n{rows}"
-    )
-    return "\n".join([INTRODUCTION, *map(family_section, FAMILIES.values()), reasons])
+    probed = ", ".join(each.title for each in FAMILIES.values() if each.probe and each.name != "nfs")
+    return "\n".join([INTRODUCTION.format(probed=probed), *map(family_section, FAMILIES.values()), reasons()])
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ csi.hpe.com:
   programs: [mount]
   fsType: xfs
   cpuFlags: *el9-image
-  hostFolders: [*shared-root] # its chart's hpe-csi-node.yaml
+  hostFolders: [*shared-root, {path: /etc/hpe-storage, allows: [writable]}] # its chart's hpe-csi-node.yaml
   variants:
     nfs:
       family: nfs

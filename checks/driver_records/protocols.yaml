@@ -44,6 +44,7 @@ democratic-csi:
     iscsi:
       <<: *open-iscsi
       when: {node_attach_driver: iscsi}
+      hostFolders: [{path: /var/lib/iscsi, allows: [shared]}]
       multipathd: several-paths
       disks:
         - *truenas

@@ -1,8 +1,7 @@
-"""CephFS through the in-tree plugin, which tries FUSE first and then the kernel. Either is enough.
+"""CephFS. Either client is enough; the kubelet tries FUSE first.
 
-- FUSE: `/sbin/mount.fuse.ceph`, `ceph-fuse` on the kubelet's PATH, the module `fuse` and `/dev/fuse`.
-- Kernel: the module `ceph`, `mount.ceph` and `systemd-run`. Without `mount.ceph` a volume with a `secretRef`
-  and monitors given by address still mounts, so that alone is a warning.
+- FUSE: `/sbin/mount.fuse.ceph`, `ceph-fuse`, the module `fuse` and `/dev/fuse`.
+- Kernel: the module `ceph`, `systemd-run` and `mount.ceph` (a warning if monitors are given by address).
 """
 
 from __future__ import annotations

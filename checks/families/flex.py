@@ -1,7 +1,6 @@
-"""FlexVolume drivers. They are looked at and never run, so a driver whose `init` fails is not seen.
+"""FlexVolume drivers. They are never run, so a failing `init` is not seen.
 
-- The driver is in the plugin dir that this kubelet uses, and can start: mode, interpreter, libraries.
-- A warning if it is a script that calls `jq`, and there is none.
+- The driver is in the kubelet's plugin dir, and can start. A script's missing `jq` is a warning.
 """
 
 from __future__ import annotations

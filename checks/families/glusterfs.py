@@ -1,9 +1,6 @@
-"""GlusterFS through the in-tree plugin, which runs `mount -t glusterfs`.
+"""GlusterFS.
 
-- The kubelet still has the plugin.
-- `mount.glusterfs` where `mount` looks for it, and the `glusterfs` client that it names.
-- The module `fuse`, and `/dev/fuse`.
-- `systemd-run`, where the kubelet starts the client through it.
+- `mount.glusterfs`, `glusterfs`, the module `fuse`, `/dev/fuse`, and `systemd-run` if the kubelet uses it.
 """
 
 from __future__ import annotations

@@ -1,8 +1,7 @@
-"""Local volumes, on the nodes that their node affinity selects.
+"""Local volumes, on the nodes that their affinity selects.
 
-- The path is a folder or a block device, as the kubelet sees it.
-- No disk that `/etc/fstab` or a mount unit puts at or above the path is left unmounted.
-- For a block device: `blkid`, `mkfs.<fsType>`, the filesystem's module and `systemd-run`.
+- The path is a folder, or a device with what a block volume needs.
+- Each disk that `/etc/fstab` or a mount unit puts at or above it is mounted.
 """
 
 from __future__ import annotations

@@ -1,7 +1,7 @@
 """NVMe over TCP, which only CSI drivers use.
 
-- The modules `nvme_fabrics` and `nvme_tcp` (Linux 5.0 or newer). Drivers differ in whether they load them.
-- The host NQN and host ID in /etc/nvme are valid, and agree with the connections that exist.
+- The modules `nvme_fabrics` and `nvme_tcp` (Linux 5.0).
+- The host NQN and ID in /etc/nvme are valid, and agree with open connections.
 """
 
 from __future__ import annotations

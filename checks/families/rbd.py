@@ -1,8 +1,7 @@
-"""Ceph block devices through the in-tree plugin: `rbd status`, `modprobe`, `rbd map`, then a filesystem.
+"""Ceph block devices.
 
-- `rbd` on the kubelet's PATH; the module `rbd`, or else `rbd-nbd` and the module `nbd`.
-- The image features that a StorageClass asks for, against those of the kernel.
-- `blkid`, `mkfs.<fsType>`, the filesystem's module and `systemd-run`.
+- `rbd` and the module `rbd`, or else `rbd-nbd` and `nbd`. The kernel has the class's image features.
+- What a block volume needs.
 """
 
 from __future__ import annotations

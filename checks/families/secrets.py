@@ -1,9 +1,7 @@
-"""Secret, projected and downward API volumes: each is a tmpfs under the kubelet's root dir.
+"""Secret, projected and downward API volumes.
 
-- `mount`, and a writable root dir with free space and inodes.
-- A real tmpfs mount there with the kubelet's options, in a throw-away mount namespace.
-- A bind mount of a file in it, the way the kubelet makes a `subPath`.
-- No existing secret or projected volume has its files on disk.
+- What every mount needs, and a trial tmpfs and `subPath` mount in a throw-away namespace.
+- No existing volume has its files on disk.
 """
 
 from __future__ import annotations

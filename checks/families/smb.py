@@ -1,8 +1,7 @@
-"""SMB shares that are mounted on the host, with `mount -t cifs`.
+"""SMB shares.
 
-- `mount.cifs` where `mount` looks for it, and the module `cifs`. The kernel alone mounts a share that is
-  given by address, so then a missing helper is a warning.
-- FIPS mode is off, or every volume logs in with Kerberos (`sec=krb5`).
+- The module `cifs`, and `mount.cifs` (a warning if shares are given by address).
+- FIPS mode is off, or every volume has `sec=krb5`. The kernel has `seal` and `iocharset=utf8`, if used.
 """
 
 from __future__ import annotations

@@ -13,6 +13,12 @@ from volready.checks.model import Finding, Reason
 from volready.checks.requirements import failed, passed, warned
 from volready.checks.text import id_part
 
+_ALLOWED = {
+    "exec": "lets programs run",
+    "shared": "is a shared mount",
+    "slave": "is a shared or slave mount",
+    "writable": "is writable",
+}
 _TAKES_NO_FILES = ("sysfs", "proc", "squashfs", "erofs")
 
 
@@ -51,7 +57,7 @@ def host_folder(host: Host, wanted: HostFolder) -> Iterator[Finding]:
             reason, problem, fix = refusal
             yield failed(f"{id}.{what}", path, reason, f"{path} is on {mount.point}, which {problem}", fix)
         else:
-            yield passed(f"{id}.{what}", path, f"{path} is on {mount.point}, which allows it: {what}")
+            yield passed(f"{id}.{what}", path, f"{path} is on {mount.point}, which {_ALLOWED[what]}")
     if wanted.fs_types:
         yield _filesystem(f"{id}.fstype", wanted, mount)
 

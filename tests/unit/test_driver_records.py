@@ -259,6 +259,7 @@ def test_the_config_file_can_state_each_requirement(node, section, need):
         ({"kernels": [{"name": "a"}]}, "'least' or 'bad'"),
         ({"kernels": [{"name": "a", "bad": {"since": "6.2", "before": "6.1"}}]}, "later kernel"),
         ({"moduleParameters": [{"module": "../a", "name": "b", "value": "c"}]}, "plain name"),
+        ({"moduleParameters": [{"module": "a", "name": "b"}]}, "missing the key 'value'"),
         ({"hostFolders": [{"path": "opt"}]}, "full path"),
         ({"pods": {"node": "app=a; reboot"}}, "KEY=VALUE"),
         ({"fixes": {"Denied": "text"}}, "a reason"),
