@@ -7,10 +7,9 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from itertools import islice
-from typing import Any, BinaryIO, TextIO, cast
+from typing import Any, BinaryIO, cast
 
 from volready.agent.common.errors import UsageError
 
@@ -45,25 +44,48 @@ def as_text(data: io.BufferedReader[Any]) -> io.TextIOWrapper[Any]:
     return io.TextIOWrapper(data, json.detect_encoding(data.peek(4)), errors="replace")
 
 
-@contextmanager
-def open_text(path: str) -> Iterator[TextIO]:
-    with open_bytes(path) as file:
-        data = io.BufferedReader(cast(Any, file))
-        if data.peek(4).startswith(_ARCHIVES):
-            raise UsageError(f"{display_name(path)}: this is a compressed file; unpack it first")
-        text = as_text(data)
-        yield text
-        text.detach().detach()  # or standard input would be closed with the wrappers
-
-
 def read_text(path: str, limit: int = MAX_BYTES) -> str:
-    """A whole file of at most `limit` characters, as clean text."""
-    with open_text(path) as file:
-        text = "".join(islice(iter(lambda: file.read(MIB), ""), limit // MIB + 1))
-    if len(text) > limit:
-        size = f"{limit // MIB} MiB" if limit >= MIB else f"{limit} bytes"
-        raise UsageError(f"{display_name(path)}: larger than the limit of {size}")
-    return clean(text)
+    """A whole file of at most `limit` bytes, as clean text."""
+    data = io.BytesIO()
+    with open_bytes(path) as file:
+        while data.tell() <= limit and (chunk := file.read(MIB)):
+            data.write(chunk)
+    size = data.tell()
+    data.seek(0)
+    buffered = io.BufferedReader(cast(Any, data))
+    if buffered.peek(4).startswith(_ARCHIVES):
+        raise UsageError(f"{display_name(path)}: this is a compressed file; unpack it first")
+    if size > limit:
+        most = f"{limit // MIB} MiB" if limit >= MIB else f"{limit} bytes"
+        raise UsageError(f"{display_name(path)}: larger than the limit of {most}")
+    with as_text(buffered) as text:
+        return clean(text.read())
+
+
+def files_under(
+    top: str, *, skip: Callable[[str], bool], unreadable: Callable[[str], None] | None = None
+) -> Iterator[str]:
+    """All that is not a folder, by name, a folder's own files first. A link to a folder is not followed.
+
+    `skip` is asked about each name. A subfolder that cannot be listed goes to `unreadable`, or is an error.
+    """
+    waiting = [(top, 0)]
+    while waiting:
+        folder, depth = waiting.pop()
+        if depth > MAX_DEPTH:
+            raise UsageError(f"{top}: its folders are nested deeper than the limit of {MAX_DEPTH} levels")
+        try:
+            with os.scandir(folder) as entries:
+                found = sorted(
+                    (each.path, each.is_dir(follow_symlinks=False)) for each in entries if not skip(each.name)
+                )
+        except OSError as error:
+            if folder == top or unreadable is None:
+                raise UsageError(f"{folder}: cannot read it: {error.strerror}") from None
+            unreadable(folder)
+            continue
+        yield from (path for path, is_folder in found if not is_folder)
+        waiting += [(path, depth + 1) for path, is_folder in reversed(found) if is_folder]
 
 
 def write_private(path: str, text: str) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from volready.agent.common.documents import parse_documents
 from volready.agent.common.errors import UsageError
-from volready.agent.common.files import MAX_DEPTH, display_name, read_text
+from volready.agent.common.files import display_name, files_under, read_text
 from volready.agent.common.objects import Object, list_at, text_at
 from volready.agent.common.progress import Progress
 
@@ -57,17 +57,9 @@ def read_objects(paths: Iterable[str], add: Callable[[Object, str], None]) -> No
 
 
 def _manifests_under(folder: str) -> Iterator[str]:
-    def refuse(error: OSError) -> None:
-        raise UsageError(f"{error.filename}: cannot read it: {error.strerror}")
-
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        if parent.count(os.sep) - folder.count(os.sep) > MAX_DEPTH:
-            raise UsageError(f"{folder}: its folders are nested deeper than the limit of {MAX_DEPTH} levels")
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(names):
-            path = os.path.join(parent, name)
-            if name.lower().endswith(_ENDINGS) and not name.startswith(".") and os.path.isfile(path):
-                yield path
+    for path in files_under(folder, skip=lambda name: name.startswith(".")):
+        if path.lower().endswith(_ENDINGS) and os.path.isfile(path):
+            yield path
 
 
 def _read(path: str, add: Callable[[Object, str], None]) -> bool:

@@ -136,7 +136,13 @@ def _by_name(text: str) -> Iterator[Span]:
         is_flag = around[len(lead) :].startswith("-")
         if is_flag and syntax in ("space", "listed"):
             syntax = "flag"
-        if syntax == "element" and (lead.endswith("/") or not re.search(r"<|&lt;|u003c", around)):
+        if re.search(r"(?:<|&lt;|u003c)/[\w:.-]*$", around):
+            continue
+        if (
+            syntax == "json" and " " in between[0] and re.search(r'[Vv]olume \\*"$', lead)
+        ):  # volume "data" : {
+            continue
+        if syntax == "element" and not re.search(r"<|&lt;|u003c", around):
             continue
         if _is_secret(text[start : start + 300], holds, syntax, around[len(lead) :] + name[0], lead):
             is_own_line = syntax in ("label", "assigned") and bool(re.search(r"\n[ \t-]*$", lead))
@@ -262,8 +268,8 @@ _PATTERNS = (
     ),
     (("cookie:",), r"(?i:cookie): (?P<secret>[^\s=]{1,80}=\S+(?:(?<=;) [^\s=]{1,80}=\S+)*)"),
     # In a URL, or an address of the same form.
-    (("@",), r"(?::|%3[Aa])(?:\\?/){2}[^\s/:@]{0,256}:(?P<secret>\S{1,256})@"),
-    (("@",), r"://(?P<secret>[^\s/:@]{1,256})@"),
+    (("@",), r"(?::|%3[Aa])(?:\\?/){2}[^\s/:@]{0,256}:(?P<secret>\S{1,1024})@"),
+    (("@",), r"://(?P<secret>[^\s/:@]{1,1024})@"),
     (("@",), r"(?<![\w.%-])[\w.%-]{1,64}[:%](?!//)(?P<secret>[^\s:\"']{1,128})@(?!sha256:)[\w(\[]"),
     (("%40",), r"(?i)%2F%2F[\w.-]{0,64}%3A(?P<secret>\S{1,256})%40"),
     (("?", "&"), r"[?&](?i:code|x-amz-credential|awsaccesskeyid|hmac|ticket|otp)=(?P<secret>[^\s&\"']+)"),

@@ -3,26 +3,20 @@
 from __future__ import annotations
 
 import os
-import re
 import socket
 import struct
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 DEADLINE = 5.0
 MAX_REPLY_BYTES = 1 << 16
-DATA, HEADERS, RST_STREAM, SETTINGS, GOAWAY = 0, 1, 3, 4, 7
-END_STREAM, ACK, END_HEADERS, PADDED = 1, 1, 4, 8
+DATA, HEADERS, RST_STREAM, SETTINGS, GOAWAY, CONTINUATION = 0, 1, 3, 4, 7, 9
+END_STREAM, ACK, END_HEADERS, PADDED, PRIORITY = 1, 1, 4, 8, 32
 VARINT, BYTES = 0, 2
 UNIMPLEMENTED = 12
 STATUS_NAMES = {2: "Unknown", 9: "FailedPrecondition", 12: "Unimplemented", 13: "Internal", 14: "Unavailable"}
-# On a new connection HPACK has to spell the trailer's name out, plainly or in its Huffman code.
-_STATUS = re.compile(
-    rb"(?:\x0bgrpc-status|\x88\x9a\xca\xc8\xb2\x12\x34\xda\x8f)([\x01\x02\x81\x82])(..?)", re.S
-)
-_HUFFMAN_DIGITS = ["00000", "00001", "00010", *(f"{code:06b}" for code in range(0x19, 0x20))]
 
 
 class NotAPluginError(OSError):
@@ -68,6 +62,8 @@ def is_ready(path: str) -> bool:
 
 def _call(path: str, method: str) -> bytes:
     """Call a method whose request is an empty message. The server is told the deadline, to give up too."""
+    import hpack  # with the logging that it imports, too slow for a `check` that meets no plugin
+
     headers = {
         ":method": "POST",
         ":scheme": "http",
@@ -77,32 +73,48 @@ def _call(path: str, method: str) -> bytes:
         "te": "trailers",
         "grpc-timeout": f"{int(DEADLINE) + 1}S",
     }
-    block = b"".join(b"\0" + _short(name) + _short(value) for name, value in headers.items())
-    body, status = b"", None
+    block = hpack.Encoder().encode(headers.items(), huffman=False)
     with _connection(path) as link:
         link.sendall(_frame(HEADERS, END_HEADERS, 1, block) + _frame(DATA, END_STREAM, 1, bytes(5)))
-        for kind, flags, payload in _frames(link):
-            if kind == SETTINGS and not flags & ACK:
-                link.sendall(_frame(SETTINGS, ACK, 0, b""))
-            elif kind == DATA and payload:
-                body += payload[1 : len(payload) - payload[0]] if flags & PADDED else payload
-            elif kind in (RST_STREAM, GOAWAY) or (kind == HEADERS and flags & END_STREAM):
-                # Only now hang up: a server logs an error if it cannot send these trailers.
-                status = decode_status(payload) if kind == HEADERS else None
-                break
+        body, status = read_reply(link)
     if status or len(body) < 5 + int.from_bytes(body[1:5], "big"):
         raise CallFailedError(method, status)
     return body[5:]
 
 
-def decode_status(trailers: bytes) -> int | None:
-    if not (found := _STATUS.search(trailers)):
-        return None
-    digits = found[2][: found[1][0] & 0x7F]
-    if found[1][0] & 0x80:
-        codes = re.findall("|".join(_HUFFMAN_DIGITS), "".join(f"{byte:08b}" for byte in digits))
-        digits = b"".join(b"%d" % _HUFFMAN_DIGITS.index(code) for code in codes)
-    return int(digits) if digits.isdigit() else None
+def read_reply(link: socket.socket) -> tuple[bytes, int | None]:
+    """The body and the gRPC status. It waits for the trailers, or the server would log an error."""
+    body, blocks, is_last = b"", list[bytes](), False
+    for kind, flags, payload in _frames(link):
+        if kind in (DATA, HEADERS) and flags & PADDED and payload:
+            payload = payload[1 : len(payload) - payload[0]]
+        if kind == SETTINGS and not flags & ACK:
+            link.sendall(_frame(SETTINGS, ACK, 0, b""))
+        elif kind == DATA:
+            body += payload
+        elif kind == HEADERS:
+            blocks.append(payload[5:] if flags & PRIORITY else payload)
+            is_last = bool(flags & END_STREAM)
+        elif kind == CONTINUATION and blocks:
+            blocks[-1] += payload
+        elif kind in (RST_STREAM, GOAWAY):
+            break
+        if is_last and flags & END_HEADERS:
+            return body, decode_status(blocks)
+    return body, None
+
+
+def decode_status(blocks: Iterable[bytes]) -> int | None:
+    """From all the header blocks of a connection, since a later one may refer to an earlier one."""
+    import hpack
+
+    decoder = hpack.Decoder()
+    try:
+        headers = {name: value for block in blocks for name, value in decoder.decode(block, raw=True)}
+    except (hpack.HPACKError, ValueError):
+        raise NotAPluginError("its answer is damaged") from None
+    digits = headers.get(b"grpc-status", b"")
+    return int(digits) if digits.isdigit() and len(digits) <= 2 else None
 
 
 def decode_info(message: bytes) -> PluginInfo:
@@ -157,7 +169,3 @@ def _frames(link: socket.socket) -> Iterator[tuple[int, int, bytes]]:
 
 def _frame(kind: int, flags: int, stream: int, payload: bytes) -> bytes:
     return len(payload).to_bytes(3, "big") + bytes((kind, flags)) + stream.to_bytes(4, "big") + payload
-
-
-def _short(text: str) -> bytes:
-    return bytes((len(text),)) + text.encode()

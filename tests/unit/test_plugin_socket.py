@@ -75,7 +75,7 @@ def test_silence_ends_at_the_deadline(tmp_path, monkeypatch):
     ],
 )
 def test_the_status_in_each_of_hpacks_spellings(trailers, status):
-    assert plugin_socket.decode_status(bytes.fromhex(trailers)) == status
+    assert plugin_socket.decode_status([bytes.fromhex(trailers)]) == status
 
 
 @given(st.binary(max_size=60))

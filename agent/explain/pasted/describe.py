@@ -148,6 +148,7 @@ def _persistent_volume(top: Field) -> Object:
     spec = {
         **_source(top["Source"]),
         "storageClassName": top["StorageClass"].word,
+        "persistentVolumeReclaimPolicy": top["Reclaim Policy"].word,
         "claimRef": {"namespace": namespace, "name": name} if name else None,
         "accessModes": [_MODES.get(mode, mode) for mode in top["Access Modes"].word.split(",")],
     }

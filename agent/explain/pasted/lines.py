@@ -13,6 +13,7 @@ MAX_INPUT = 1024 * MIB
 MAX_DOCUMENT = MAX_BYTES  # also the longest line: JSON may come as one
 
 _FRAMES = ("│", "┃", "| ")
+_FENCE = r"\s*(?:```|~~~)[`~]{0,4} ?[\w-]{0,20}"
 _BLOCK_WORDS = ("Namespace:", "Events:", "Volumes:", "metadata:", "Warning ")
 _ESCAPED_BLOCK = rf"\\n *(?:{'|'.join(_BLOCK_WORDS)})"
 
@@ -36,6 +37,7 @@ class Lines:
         self._raw = raw
         self._returned: list[str] = []
         self.number = 0
+        self.document_margin: int | None = None  # while YAML or JSON is read, whose strings must stay whole
 
     def __iter__(self) -> Lines:
         return self
@@ -47,32 +49,36 @@ class Lines:
         self.number += 1
         if line.startswith(">"):  # quoted, as in a mail or on a web page
             line = line[2:] if line.startswith("> ") else line[1:]
-        if line.startswith("`") or line.endswith("`"):
-            line = re.sub(r"^```\w{0,12}$", "", line).strip("`")
+        if "`" in line or "~~~" in line:
+            line = "" if re.fullmatch(_FENCE, line) else line.strip("`").rstrip()
         if line.startswith(_FRAMES):  # copied from k9s or a dashboard, frame and all
-            line = line[1:].removeprefix(" ").rstrip("│┃| ")
+            line = line[1:].removeprefix(" ").rstrip("│┃| ").rstrip()
             line = re.sub(r" [│┃|] ", "   ", line) if re.search("Warning|Normal|Failed", line) else line
         elif line.startswith(("┌", "└", "├", "╭", "╰")):
             line = ""
-        if (
-            "\\n" in line
-            and any(map(line.__contains__, _BLOCK_WORDS))
-            and re.search(_ESCAPED_BLOCK, line)
-            and not _is_object(line)
-        ):
-            # A whole output in one string, as Ansible and CI systems print it.
-            line = line.replace("\\t", "\t").replace('\\"', '"').replace("\\r", "")
-            line = re.sub(r'^.{0,500}?"(?=Name: |apiVersion: )', "", line)
-            self._returned = line.split("\\n")[::-1]
-            return self._returned.pop()
+        if "\\n" in line and not self._is_in_document(line) and (output := escaped_output(line)):
+            self.give_back(*output[1:])
+            return output[0]
         return line
 
-    def give_back(self, line: str) -> None:
-        self._returned.append(line)
+    def _is_in_document(self, line: str) -> bool:
+        if self.document_margin is None:
+            return False
+        return indent_of(line) > self.document_margin or line.lstrip().startswith(('"', "- "))
+
+    def give_back(self, *lines: str) -> None:
+        self._returned += reversed(lines)
 
 
-def _is_object(line: str) -> bool:
-    return line.lstrip().startswith("{") and '"apiVersion"' in line[:200]
+def escaped_output(line: str) -> list[str]:
+    """The lines of a whole output in one string, as Ansible and CI systems print it; or none."""
+    if not any(word in line for word in _BLOCK_WORDS) or not re.search(_ESCAPED_BLOCK, line):
+        return []
+    if line.lstrip().startswith(("{", "[")) and ('"apiVersion"' in line or '"metadata"' in line):
+        return []  # an object, with such a string in it
+    line = line.replace("\\t", "\t").replace('\\"', '"').replace("\\r", "")
+    line = re.sub(r'^.{0,500}?"(?=Name: |apiVersion: )', "", line)
+    return [each.rstrip() for each in line.split("\\n")]
 
 
 def indent_of(line: str) -> int:

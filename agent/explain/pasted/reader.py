@@ -9,19 +9,19 @@ from collections.abc import Callable
 from volready.agent.common.documents import PROMPT, parse_documents
 from volready.agent.common.errors import DocumentError, UsageError
 from volready.agent.common.files import MIB
-from volready.agent.common.objects import Ref, ref_of, text_at
+from volready.agent.common.manifests import flatten
+from volready.agent.common.objects import Ref, mapping_at, ref_of, text_at
 from volready.agent.explain.messages import MAX_LENGTH
 from volready.agent.explain.pasted.describe import SEEN, parse_description
 from volready.agent.explain.pasted.entries import LogEntry, is_chatter, parse_entry, starts_entry
-from volready.agent.explain.pasted.lines import MAX_DOCUMENT, Lines, indent_of
+from volready.agent.explain.pasted.lines import MAX_DOCUMENT, Lines, escaped_output, indent_of
 from volready.agent.explain.pasted.store import PastedSource
 from volready.agent.explain.pasted.tables import Table, namespace_in, not_found
 from volready.agent.explain.pasted.unwrap import MIN_WIDTH, unwrap
-from volready.agent.needs.objects import flatten
 
 _BLOCK = re.compile(
     r"(?P<yaml>(?:- )?(?:apiVersion|kind): +\S+$)"
-    r"|(?P<json>\{$|\[$|\{ ?\")"
+    r"|(?P<json>\{$|\[$|\[ ?\{$|(?:\[ ?)?\{ ?\")"
     r"|(?P<description>Name:\s+\S+$|(?:Containers|Volumes):$)"
     r"|(?P<table>(?:NAMESPACE\s+)?NAME\s+[A-Z])"
     r"|(?P<private>(?:- )?(?:Environment(?: Variables)?|Annotations|env|data|stringData|annotations):\s*$)"
@@ -32,7 +32,8 @@ _DESCRIPTION_KEY = re.compile(r"[A-Z][\w ()-]{0,40}:(?:\s|$)|Data$|={4}$|No volu
 _NOT_DESCRIPTION = ("Name:", "Events:", "Warning", "Error", "Output:", "Mounting", "Failed")
 _EVENTS = re.compile(r"\s*(?:Events:|(?:Normal|Warning)\s+[A-Z]\w+\s)")
 _YAML_KEY = re.compile(r"[a-z][\w.-]{0,60}:(?: |$)|- |#")
-_MESSAGE_FIELD = r'(?im)^[ -]{0,200}"?(?:message|msg|error|err|log|textPayload|stderr)"?: (.+)'
+_MESSAGE_FIELD = r'(?i)[ -]{0,200}"?(?:message|msg|error|err|log|textPayload|stderr)"?: (.+)'
+_OPEN_OBJECT = r'[\[ ]{0,2}\{ ?"(?:apiVersion|kind|items|metadata)"'
 _OVERLAP = 512
 MAX_WIDTH = 400  # no screen is wider
 
@@ -51,7 +52,7 @@ def _may_continue(line: str, before: list[str], width: int) -> bool:
     if len(before[-1]) < width - 1 or not max(MIN_WIDTH, len(line)) <= width:
         return False
     if kind == "json":
-        return line.startswith('{"') and not before[0].startswith("{")
+        return line.startswith(('{"', '[{"')) and not before[0].startswith("{")
     return kind == "command" and line.startswith(("k ", "oc ")) and not line.startswith(("k get", "oc get"))
 
 
@@ -78,7 +79,9 @@ class PasteReader:
                 continue
             text = line.lstrip()
             kind = _block_kind(text)
-            if (kind or not text) and not text.startswith('{"'):  # an error may go on with an API's answer
+            if (kind or not text) and not text.startswith(
+                ('{"', '[{"')
+            ):  # an error may go on with an API's answer
                 self._flush()
             if kind == "command":
                 self._described, self._namespace = Ref(), namespace_in(text) or self._default_namespace
@@ -155,6 +158,12 @@ class PasteReader:
                 raise UsageError(f"{self._origin}:{self._lines.number}: this document is {limit}")
         return block
 
+    def _take_document(self, first: str, belongs: Callable[[str], bool]) -> list[str]:
+        self._lines.document_margin = indent_of(first)
+        block = self._take(first, belongs)
+        self._lines.document_margin = None
+        return block
+
     def _skip_private(self, first: str) -> None:
         """Environment or data that has lost the head of its object."""
         for line in self._take(first, lambda text: text.startswith("- ")):
@@ -191,24 +200,35 @@ class PasteReader:
             return bool(_YAML_KEY.match(text)) and not again and not text.startswith(("# kubectl", "# oc "))
 
         start, margin = self._lines.number, len(first) - len(first.lstrip())
-        block = self._take(first, belongs)
+        block = self._take_document(first, belongs)
         self._parse("\n".join(line[margin:] for line in block if line.strip() != "..."), start)
 
     def _read_json(self, first: str) -> None:
-        start = self._lines.number
-        if first.lstrip() in ("{", "["):
-            ends: list[str] = []
+        start, text = self._lines.number, first.lstrip()
+        if text in ("{", "[", "[{", "[ {") or (
+            text.endswith((",", "[", "{")) and re.match(_OPEN_OBJECT, text)
+        ):
+            is_closed = is_flat = False
 
-            def closes(text: str) -> bool:
-                ends.append(text)
-                return len(ends) == 1 and text.startswith(("}", "]"))
+            def belongs(line: str) -> bool:
+                nonlocal is_closed, is_flat
+                is_flat = is_flat or (
+                    not is_closed and line.startswith(('"', "{"))
+                )  # JSON need not be indented
+                if is_flat:
+                    return line.startswith(('"', "{", "}", "[", "]"))
+                if is_closed or not line.startswith(("}", "]")):
+                    return False
+                is_closed = not line.endswith(("{", "["))
+                return True
 
-            self._parse("\n".join(self._take(first, closes)).rstrip().rstrip(","), start)
+            self._parse("\n".join(self._take_document(first, belongs)).rstrip().rstrip(","), start)
             return
         try:
             fields = json.loads(first)
         except (ValueError, RecursionError):
             fields = {}
+        fields = mapping_at(fields[0] if isinstance(fields, list) else fields)
         if "apiVersion" in fields or "metadata" in fields:
             self._parse(first, start)
         elif logged := text_at(fields, "MESSAGE") or text_at(fields, "log"):  # the journal's, or Docker's
@@ -233,6 +253,11 @@ class PasteReader:
 
     def _salvage(self, text: str) -> None:
         """From a log entry or a broken object, only the fields that hold messages: others may be secret."""
-        for found in re.finditer(_MESSAGE_FIELD, text):
-            self._read_text(found[1])
-            self._flush()
+        outputs: list[str] = []
+        for line in text.split("\n"):
+            if output := escaped_output(line):
+                outputs += [*output, ""]
+            elif found := re.match(_MESSAGE_FIELD, line):
+                self._read_text(found[1])
+                self._flush()
+        self._lines.give_back(*outputs)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
 
+from volready.agent.common.masking import secret_spans
 from volready.agent.explain.messages import MAX_LENGTH
 from volready.checks.errors.matching import classify
 from volready.checks.errors.rules import Tier, all_rules, terms
@@ -61,7 +62,8 @@ def unwrap(lines: list[str]) -> list[str]:
     )
     is_cut = not is_ragged and (True in signs or (len(signs) > 1 and False not in signs))
     ways = (_at_the_edge, _by_the_words, _between_words)
-    readings = [_joined(lines, width, way) for way in (ways if is_cut else ways[::-1])]
+    in_credentials = {number for number in range(len(lines) - 1) if _cuts_a_credential(lines, number, width)}
+    readings = [_joined(lines, width, way, in_credentials) for way in (ways if is_cut else ways[::-1])]
     if readings[0] == readings[1] == readings[2]:
         return readings[0]
     return min(readings, key=_doubt)
@@ -98,11 +100,30 @@ def _lost_a_space(before: str, rest: str) -> bool:
 
 
 def _is_cut_short(before: str, rest: str) -> bool:
-    """Nothing that breaks between words would break here: in "can't" or a number, or inside a quote."""
+    """Nothing that breaks between words would break here: in "can't", a number, "word:" or a quote."""
     around = f"{before[-8:]}\n{rest[:2]}"
-    return bool(re.search(r"n'\nt\b|n\n't| \d+\n\d", around)) or (
+    return bool(re.search(r"n'\nt\b|n\n't| \d+\n\d|[a-z]\n: ", around)) or (
         '"' in (before[-1], rest[0]) and _is_quoted(before)
     )
+
+
+def _cuts_a_credential(lines: list[str], number: int, width: int) -> bool:
+    """Whether masking would miss a part of one, unless this line is joined to the next with no space."""
+    if len(lines[number]) < width:
+        return False
+    before = "".join(each.ljust(width) for each in lines[max(0, number - 6) : number + 1])[-200:]
+    after = "".join(each.ljust(width) for each in lines[number + 1 : number + 4])[:200]
+    first = re.split(r"[\s:,.]", after, maxsplit=1)[0].lower()
+    cut = len(before)
+    near = [
+        (start, end) for start, end in secret_spans(before + after) if cut - 40 < end and start < cut + 40
+    ]
+    if any(start < cut < end for start, end in near) and first not in _vocabulary():
+        return True
+    # The cut may also be in what shows it to be one: its name, or the rest of its URL.
+    apart = secret_spans(f"{before} {after}") if near else []
+    starts = (start if start < cut else start + 1 for start, _ in near)
+    return any(not any(left <= start < right for left, right in apart) for start in starts)
 
 
 def _is_quoted(before: str) -> bool:
@@ -113,12 +134,16 @@ def _is_own(line: str) -> bool:
     return bool(_OWN_LINE.match(line) or _LABELLED.match(line))
 
 
-def _joined(lines: list[str], width: int, is_glued: Callable[[str, str, int], bool]) -> list[str]:
+def _joined(
+    lines: list[str], width: int, is_glued: Callable[[str, str, int], bool], in_credentials: set[int]
+) -> list[str]:
     joined = lines[:1]
-    for line, rest in pairwise(lines):
+    for number, (line, rest) in enumerate(pairwise(lines)):
         is_at_edge = len(line) + len(rest.split(maxsplit=1)[0]) >= width
         if _OWN_LINE.match(rest):
             joined.append(rest)
+        elif number in in_credentials:
+            joined[-1] += rest
         elif is_at_edge and _lost_a_space(joined[-1], rest):
             joined[-1] += f" {rest}"
         elif re.search(r"\w-$", line[-2:]) or (

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import lzma
 import os
 import sys
 import tarfile
@@ -45,6 +46,7 @@ def zipped(files):
 PACKINGS = {
     "tgz": tar,
     "tar": lambda files: tar(files, "w"),
+    "txz": lambda files: tar(files, "w:xz"),
     "zip": zipped,
     "zip-in-tgz": lambda files: tar({"nodes/n1.zip": zipped(files)}),
 }
@@ -121,3 +123,35 @@ def test_a_damaged_archive_is_read_or_refused_by_name(tmp_path_factory, packing,
     except UsageError as error:
         said = [str(error)]
     assert all(each.startswith(str(path)) for each in said)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("length", [60, 200, 300, 1024 + 100, 1024 + 511, 1024, 1024 + 512, 2048])
+def test_a_tar_that_is_cut_anywhere_is_refused(run, pack, length):
+    whole = tar({"a.log": b"one\n", "b.log": b"two\n"}, "w")
+    assert "causes" in run(pack(whole))
+    assert "cut short" in run(pack(whole[:length]))
+
+
+def test_so_is_one_with_a_damaged_header(run):
+    whole = tar({"a.log": b"one\n", "b.log": b"two\n"}, "w")
+    assert "a header is damaged" in run(whole.replace(b"b.log", b"c.log"))
+
+
+@pytest.mark.parametrize("packing", ["tgz", "txz"])
+def test_so_is_one_that_lacks_only_its_checksum(run, packing):
+    assert "cut short" in run(PACKINGS[packing](FILES)[:-3])
+
+
+def test_a_second_tar_behind_the_first_gets_a_note(run):
+    assert "what follows the end" in run(tar({"a": b"one"}, "w") + tar({"b": b"two"}, "w"))["notes"][0]
+
+
+def test_a_long_name_is_no_fault(run):
+    assert run(tar({"a/" * 2000 + "b": samples.TWO_RBD_VOLUMES.encode()}))["causes"][0]["subject"] == "rbd"
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, lzma.compress])
+def test_packed_parts_that_are_joined_are_all_read(run, pack):
+    text = samples.TWO_RBD_VOLUMES.encode()
+    assert run(pack(text[:100]) + bytes(8) + pack(text[100:]) + bytes(4)) == run(text)

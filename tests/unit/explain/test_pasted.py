@@ -192,13 +192,13 @@ BOMB = "kind: List\na0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a
         (BOMB, (), "aliases expand to more than the limit"),
         ("kind: Pod\nspec: " + "[" * 5000, (), "input.txt:2: nested deeper than the limit"),
         (b"\x1f\x8b\x08" + bytes(20), (), "input.txt: cannot read it"),
-        (b"\xfd7zXZ" + bytes(20), (), "unpack it first"),
+        (b"\x28\xb5\x2f\xfd" + bytes(20), (), "unpack it first"),
         (NO_RBD, ("-n", "a", "pod/web"), "nothing about a pod named 'web'"),
         (NO_RBD, ("-n", "a", "deploy/web"), "nothing about a Deployment named 'web'"),
         (NO_RBD, ("-n", "a", "svc/web"), "cannot explain 'svc/web'"),
         (NO_RBD, ("-f", "/absent"), "/absent: cannot read it"),
     ],
-    ids=["bomb", "deep", "gzip", "xz", "no-such-pod", "no-such-workload", "other-kind", "no-file"],
+    ids=["bomb", "deep", "gzip", "zstd", "no-such-pod", "no-such-workload", "other-kind", "no-file"],
 )
 def test_bad_input_is_refused_with_its_cause(run, content, flags, complaint):
     status, output = run(content, *flags)
