@@ -5,7 +5,7 @@ ARGS ?=
 PYTEST = $(VENV)/bin/pytest
 LAB_WORKERS = -n 3 --dist loadgroup
 
-.PHONY: run venv lint test-quick lab test test-full bench docs
+.PHONY: run venv lint test-quick lab test test-full bench fuzz docs
 
 run: $(VENV)/.run
 	@$(VENV)/bin/volready check $(ARGS)
@@ -47,8 +47,18 @@ test-full: lint
 bench: venv lab
 	@test -x "$(NPD)" || { echo "give NPD=/path/to/node-problem-detector" >&2; exit 2; }
 	$(VENV)/bin/python -m tests.bench.footprint --npd "$(NPD)"
-	for name in servers_and_mounts needs_scale explain_scale cluster_scale predict_scale controller_tenants tenant_floods; do \
+	for name in servers_and_mounts needs_scale explain_scale cluster_scale predict_scale controller_tenants tenant_floods refusals; do \
 		$(VENV)/bin/python -m tests.bench.$$name || exit; done
+
+$(VENV)/.fuzz: $(VENV)/.dev
+	$(VENV)/bin/pip install --quiet --constraint constraints.txt atheris
+	@touch $@
+
+# Needs Python 3.11 to 3.13 on x86-64 Linux, for which atheris has wheels. What crashes is kept in build/fuzz/.
+FUZZ ?= paste archive masking grpc wire volfile
+FUZZ_SECONDS ?= 60
+fuzz: $(VENV)/.fuzz
+	for name in $(FUZZ); do nice -n 19 $(VENV)/bin/python -m tests.fuzz $$name -max_total_time=$(FUZZ_SECONDS) || exit; done
 
 docs: venv
 	$(VENV)/bin/python -m tests.generated_docs

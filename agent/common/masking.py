@@ -216,7 +216,7 @@ def _value(text: str, start: int, syntax: str) -> Span:
     if block := re.compile(r"[|>][+-]?\n( +).*(?:\n\1.*)*").match(text, start):  # YAML
         return start, block.end()
     patterns = {
-        "element": r"<!\[CDATA\[.*|(?:(?!</|&lt;/|\\u003c/).)*",
+        "element": r"<!\[CDATA\[.*?(?:\]\]>|(?m:$))|(?:(?!</|&lt;/|\\u003c/).)*",
         "line": r".*",
         # Go does not quote: words up to the next field, or to the end of the map, are part of the value.
         "field": r"\S*[\]}][:,]?(?!\S)"

@@ -118,8 +118,8 @@ def _cuts_a_credential(lines: list[str], number: int, width: int) -> bool:
     near = [
         (start, end) for start, end in secret_spans(before + after) if cut - 40 < end and start < cut + 40
     ]
-    if any(start < cut < end for start, end in near) and first not in _vocabulary():
-        return True
+    if any(start <= cut < end for start, end in near):
+        return first not in _vocabulary()
     # The cut may also be in what shows it to be one: its name, or the rest of its URL.
     apart = secret_spans(f"{before} {after}") if near else []
     starts = (start if start < cut else start + 1 for start, _ in near)
