@@ -142,12 +142,13 @@ def _exit_status(argv: Sequence[str], on_loaded: Callable[[], None], *, is_relay
         _complain(str(error))
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:  # exit status 1 would tell the caller that the node is broken
         if os.environ.get("VOLREADY_DEBUG"):
             import traceback
 
             traceback.print_exc()
-        _complain(f"internal error: {error!r}\nSet VOLREADY_DEBUG=1 for the details, and please report it.")
+        from volready.agent.common.masking import redact  # the error may quote the input
+
+        what = redact(repr(error))
+        _complain(f"internal error: {what}\nSet VOLREADY_DEBUG=1 for the details, and please report it.")
     return EXIT_UNKNOWN

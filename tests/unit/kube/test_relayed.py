@@ -9,7 +9,7 @@ import pytest
 from tests.unit.trees import FakeNode
 from volready.agent.common.relay import RELAYED_FLAG, RELAYED_STATUS
 from volready.agent.needs.config import Config, SourceGap
-from volready.agent.remote.relay import Request
+from volready.agent.remote.relay import QUESTION, Request
 from volready.checks.model import Need
 
 
@@ -17,10 +17,10 @@ from volready.checks.model import Need
 def start(tmp_path):
     node = FakeNode(tmp_path).file("/etc/volready/config.yaml", "require: ['local:/of-the-node']")
 
-    def start(request, *flags):
-        argv = [sys.executable, "-m", "volready.agent", RELAYED_FLAG, "check", f"--host-root={node.root}"]
+    def start(request, *flags, command="check"):
+        argv = [sys.executable, "-m", "volready.agent", RELAYED_FLAG, command, f"--host-root={node.root}"]
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        process = subprocess.Popen([*argv, "-o", "json", *flags], **pipes)
+        process = subprocess.Popen([*argv, *flags], **pipes)
         process.stdin.write(request.encode())
         process.stdin.flush()
         return process
@@ -43,7 +43,7 @@ def test_the_nodes_own_config_is_the_default(start):
 
 def test_what_was_sent_takes_its_place(start):
     config = Config((Need("local", path="/sent/é"),), notes=("a note",))
-    status, out, err = answer(start(Request(config, version="0.0.1")))
+    status, out, err = answer(start(Request(config, version="0.0.1"), "-o", "json"))
     assert (status, "/sent/" in out, "/of-the-node" in out) == (1, True, False)
     assert json.loads(out)["notes"] == ["a note"] and "the pod has volready" in err
 
@@ -59,3 +59,13 @@ def test_it_ends_when_the_user_has_gone(start):
     assert b"waiting" in process.stderr.readline()
     process.stdin.close()
     assert answer(process)[0] == 130
+
+
+def test_fix_asks_the_user_after_showing_the_script(start):
+    process = start(Request(None), "--require=nfs", "--apply", command="fix")
+    process.stdin.write(b"n\n")
+    process.stdin.flush()
+    status, out, err = answer(process)
+    script, question, _ = out.split(QUESTION)
+    assert (status, "nfs-common" in script, question.endswith("[y/N] ")) == (1, True, True)
+    assert "Nothing was changed" in err
