@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import json
-import lzma
 import os
 import re
 import tarfile
@@ -33,7 +32,7 @@ _GZIP, _XZ, _ZIP = b"\x1f\x8b", b"\xfd7zXZ", (b"PK\x03\x04", b"PK\x05\x06")
 _OTHER_PACKING = (b"\x28\xb5\x2f\xfd", b"BZh91AY", b"7z\xbc\xaf")
 # RuntimeError: a zip that is packed in an unknown way.
 _BROKEN = (OSError, EOFError, ValueError, RuntimeError, OverflowError)
-_BROKEN_PACKING = (zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+_BROKEN_PACKING = (zlib.error, tarfile.TarError, zipfile.BadZipFile)
 _Texts = Iterator[tuple[str, Chunks]]
 
 

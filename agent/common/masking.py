@@ -66,7 +66,7 @@ _NAME_END = (
     r"(?i)(?=[acdejkmpst])(?P<word>pass(?:word|wd|phrase|code)?|pwd?|psk|pin|secrets?|token|jwt|key(?:ring)?|sk"
     r"|cred(?:ential)?s?|sig(?:nature)?|sas|auth(?:orization)?|cookie|dsn|metaurl|conn(?:ection)?_?str(?:ing)?"
     r"|data|envs?|environment)"
-    r"(?:[_.-]?(?:in|out|value|data|bytes|json|hash|plain|b64|base64|\d))?(?![a-z0-9])"
+    r"(?:[_.-]?(?:in|out|value|data|bytes|json|hash|plain|str(?:ing)?|text|override|b64|base64|\d))?(?![a-z0-9])"
 )
 _NAME_LETTERS = string.ascii_letters + string.digits + "_.-"
 _ALSO_ENDS_OTHER_WORDS = ("pass", "pw", "pin", "sk", "sig", "sas", "auth", "data", "env", "envs")
@@ -82,13 +82,14 @@ _QUOTE = r"""(?:\\{0,8}["']|&quot;|&\#34;|%22)"""
 _BETWEEN = rf"""(?x)
     (?P<pair>{_QUOTE}?[,;]?\s{{0,40}}(?:{_QUOTE}?[Vv]alue{_QUOTE}?\s?[:=]\s{{0,8}}  # key:"password" value:"x"
                                     |{_QUOTE}?(?:-v|--value){_QUOTE}?(?:=|,?\s{{0,8}})))  # iscsiadm
-  | (?P<element>{_QUOTE}?(?:\ [\w:]{{1,40}}="[^"<>]{{0,100}}"){{0,4}}(?:>|&gt;|\\u003e)\s{{0,40}})  # XML
-  | (?P<assigned>{_QUOTE}?\]?[ \t]{{0,40}}(?:=>|:=|=(?!=)|%3[Dd]|\\u003[Dd]|->)\s?[ \t]{{0,8}})
+  | (?P<element></key>\s{{0,40}}<\w{{1,10}}>
+               |{_QUOTE}?(?:\ [\w:]{{1,40}}="[^"<>]{{0,100}}"){{0,4}}(?:>|&gt;|\\u003e)\s{{0,40}})  # XML
+  | (?P<assigned>{_QUOTE}?\]?[ \t]{{0,40}}(?:=>|:=|=(?!=)|%3[Dd]|\\(?:u00|x)3[Dd]|->)\s?[ \t]{{0,8}})
   | (?P<json>{_QUOTE}\ ?(?::|%3[Aa])\s{{0,40}})
   | (?P<field>:(?=[^\s/])|:(?=/[^/])|\|)  # as Go prints maps and structs
   | (?P<label>[ ]{{0,40}}:\s{{1,80}})  # YAML, a header, or just a sentence
   | (?P<listed>{_QUOTE},?\s{{0,8}}(?={_QUOTE}))  # ["--password", "x"]
-  | (?P<space>\s{{1,8}}(?:(?:is|was|of|to|as)\ )?|\((?=\S))
+  | (?P<space>\s{{1,8}}(?i:(?:is|was|of|to|as|for\ \S{{1,64}}:)\ )?|[(\[](?=\S))
 """
 _NO_VALUE = (
     r"(?i)(?:\*{3}|<?(?:nil|null|none|true|false|empty)>?)(?![^\s,;:&\])}\"'\\])"
@@ -161,6 +162,8 @@ def _is_secret(value: str, holds: _Holds, syntax: str, name: str, lead: str) -> 
         return False
     if holds is _Holds.MANY:
         return syntax != "space" and bool(re.match(r"map\[|[<{\[]", value))
+    if name.lower() == "key" and re.match(r"(?i)pass(?:word|phrase)</", value):  # a property list
+        return False
     if syntax in ("pair", "element"):
         return True
     if syntax == "flag":
@@ -169,7 +172,9 @@ def _is_secret(value: str, holds: _Holds, syntax: str, name: str, lead: str) -> 
         if holds is _Holds.SECRET and re.search("(?i)pass|pw", name):
             is_listed_name = syntax == "listed" and is_sensitive(word)
             return (is_quoted and not is_listed_name) or _is_odd(word, lower_case_too=True)
-        return _is_odd(word, lower_case_too=name.lower() == "token")
+        return _is_odd(
+            word, lower_case_too=name.lower() == "token" or (holds is _Holds.SECRET and not is_quoted)
+        )
     if syntax == "label" and not is_quoted and re.match(_SENTENCE_GOES_ON, value):
         return False
     if syntax == "json" and not re.match(rf"b?{_QUOTE}|[\[{{]|\d+\s?[,}}]", value):
@@ -271,6 +276,7 @@ _PATTERNS = (
     (("@",), r"(?::|%3[Aa])(?:\\?/){2}[^\s/:@]{0,256}:(?P<secret>\S{1,1024})@"),
     (("@",), r"://(?P<secret>[^\s/:@]{1,1024})@"),
     (("@",), r"(?<![\w.%-])[\w.%-]{1,64}[:%](?!//)(?P<secret>[^\s:\"']{1,128})@(?!sha256:)[\w(\[]"),
+    (("@",), r"(?<!\S)\w{1,64}/(?P<secret>[^\s/@]{1,128})@[\w.-]{1,253}:\d"),  # as Oracle writes a login
     (("%40",), r"(?i)%2F%2F[\w.-]{0,64}%3A(?P<secret>\S{1,256})%40"),
     (("?", "&"), r"[?&](?i:code|x-amz-credential|awsaccesskeyid|hmac|ticket|otp)=(?P<secret>[^\s&\"']+)"),
     # In a command.
@@ -279,7 +285,10 @@ _PATTERNS = (
         (" -u", "-user"),
         r"""(?:\s-[uU] ?|--(?:proxy-)?user[= ])["']?(?!\d+:)[\w.@\\-]{0,128}:(?P<secret>\S+)""",
     ),
-    (("login", "userpass"), r"""(?i:login|userpass)["']?[=:] ?["']?[\w.@-]{1,64}:(?P<secret>[^\s/]\S*)"""),
+    (
+        ("login", "userpass", "cred"),
+        r"""(?i:login|userpass|credentials?)["']?[=: ] ?["']?[\w.@-]{1,64}:(?P<secret>[^\s/]\S*)""",
+    ),
     (
         ("sshpass", "login", "mongo"),
         _after(r"sshpass|(?:docker|podman|az|oc|registry) login|mongo\w{0,8}", "-p ?"),
@@ -288,6 +297,7 @@ _PATTERNS = (
     (("-cli",), _after("redis-cli|valkey-cli", "-a ")),
     (("ldap",), _after(r"ldap[a-z]{3,8}", "-w ?")),
     (("ipmitool", "sqlcmd"), _after("ipmitool|sqlcmd", "-P ?")),
+    (("nvme ",), _after("nvme", "-[SC] ")),
     (("openssl",), _after("openssl", "-[kK] ")),
     (("net use",), _after("net use", r"/(?i:u(?:ser)?):\S{1,128} (?![/\\:])")),
     (("net use",), rf"net use (?:\S{{1,2}} )?\\\S{{1,256}} (?!/)(?P<secret>{_WORD})(?= /)"),

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import io
-import lzma
 import zlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import IO, Any
 
 from volready.agent.common.files import MIB
@@ -48,11 +48,15 @@ def unpacked(chunks: Chunks, *, is_xz: bool, on_next_part: Callable[[], None]) -
 
     Not GzipFile, which reads a header of any length byte by byte, nor LZMAFile, which has no limit on memory.
     """
+    start, damage = _xz() if is_xz else (partial(zlib.decompressobj, wbits=31), zlib.error)
     data = next(chunks)
     while data:
-        part: Any = lzma.LZMADecompressor(memlimit=MAX_XZ_MEMORY) if is_xz else zlib.decompressobj(wbits=31)
+        part = start()
         while not part.eof:
-            output = part.decompress(data, CHUNK)
+            try:
+                output = part.decompress(data, CHUNK)
+            except damage as error:
+                raise ValueError(error) from None
             data = b"" if is_xz else part.unconsumed_tail
             if output:
                 yield output
@@ -65,3 +69,11 @@ def unpacked(chunks: Chunks, *, is_xz: bool, on_next_part: Callable[[], None]) -
             data = chunk.lstrip(b"\0")
         if data:
             on_next_part()
+
+
+def _xz() -> tuple[Callable[[], Any], type[Exception]]:
+    try:
+        import lzma
+    except ImportError:  # common where Python was built from source, as by pyenv
+        raise ValueError("this Python was built without xz; unpack it first") from None
+    return partial(lzma.LZMADecompressor, memlimit=MAX_XZ_MEMORY), lzma.LZMAError

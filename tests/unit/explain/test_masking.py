@@ -52,6 +52,11 @@ Password:(*string)("@@")
 <ns:Password type="plain">two @@</ns:Password>
 <password><![CDATA[@@]]></password>
 <entry name="password" value="@@"/>
+<key>password</key><string>@@</string>
+adminPasswordOverride=@@
+invalid credentials me:@@
+me/@@@db:1521
+nvme connect -S @@
 <param name="password">@@</param>
 <login user="me" password="@@"/>
 tool --api-token @@
@@ -92,6 +97,7 @@ SharedAccessSignature=@@
 # In these it is the form, or a word nearby.
 FORMS = [
     ("the login with password @@ failed", "hunter22"),
+    ("wrong password for me: @@", "hunter22"),
     ("the token is @@", "4f0c9a7be1d24c55a0b3e6f1d8c27a90"),
     ("secret: @@", "Summer2031!"),
     ("unknown option @@ given", "rT7kQ2mXw9Lb"),
