@@ -1,6 +1,7 @@
 """The pod's end of `check node/NAME`: a real process, fed as the user's machine feeds it."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -61,6 +62,7 @@ def test_it_ends_when_the_user_has_gone(start):
     assert answer(process)[0] == 130
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="--apply needs root")
 def test_fix_asks_the_user_after_showing_the_script(start):
     process = start(Request(None), "--require=nfs", "--apply", command="fix")
     process.stdin.write(b"n\n")
