@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 from volready.agent.common.errors import UsageError, quoted
-from volready.agent.common.objects import Object, list_at, text_at
 from volready.checks.catalog import Family
 from volready.checks.model import Endpoint, Server
 
@@ -14,8 +14,11 @@ MAX_ENDPOINTS = 32
 MAX_PATH = 1024
 
 
-def addresses_of(item: Object) -> list[str]:
+def addresses_of(item: dict[str, Any]) -> list[str]:
     """Of Endpoints. The kubelet reads neither notReadyAddresses nor the ports."""
+    # Not at the top: that loads json, and every `check` imports this file.
+    from volready.agent.common.objects import list_at, text_at
+
     addresses = [each for subset in list_at(item, "subsets") for each in list_at(subset, "addresses")]
     return sorted({text_at(each, "ip") for each in addresses})[:MAX_ENDPOINTS]
 
