@@ -29,20 +29,21 @@ def _installed_on_host(host: Host, wanted: Module) -> Iterator[Finding]:
     loading = Loading.BY_NAME if wanted.load in _BY_THE_POD else Loading(wanted.load)
     choices = wanted.choices(host.kernel.release)
     states = {name: state_of(host, name, loading, filesystem=name, on_host=True) for name in choices}
-    # One that works, else one that only has to be loaded, else the first.
-    name = min(choices, key=lambda name: (not states[name].usable, not states[name].loads_by_hand))
-    found, *more = module(host, name, loading, filesystem=name, on_host=True)
-    if found.status is Status.FAIL and len(choices) > 1:
+    usable = [name for name in choices if states[name].usable]
+    best = usable or [name for name in choices if states[name].loads_by_hand] or list(choices)
+    # A driver that loads a module takes the first. Of those that must be loaded already, it may use each.
+    for name in best if loading is Loading.NEVER else best[:1]:
         others = " or ".join(each for each in choices if each != name)
-        found = replace(found, message=f"{found.message} ({others} would do instead)")
-    elif states[name].state is State.LOADABLE and (why := _why_pod_cannot_load(host, wanted, name)):
-        more.append(_load_it_first(host, name, why))
-    elif states[name].state is State.BUILT_IN and wanted.in_lsmod:
-        message = f"kernel module {name} is built in, so the driver may miss it: it looks in lsmod"
-        fix = f"if its volumes do not attach here, boot a kernel that has {name} as a module"
-        more.append(warned(f"lsmod.{name}", name, Reason.ModuleMissing, message, fix))
-    yield found
-    yield from more
+        for found in module(host, name, loading, filesystem=name, on_host=True):
+            if found.status is Status.FAIL and others:
+                found = replace(found, message=f"{found.message} ({others} would do instead)")
+            yield found
+        if states[name].state is State.LOADABLE and (why := _why_pod_cannot_load(host, wanted, name)):
+            yield _load_it_first(host, name, why)
+        if states[name].state is State.BUILT_IN and wanted.in_lsmod:
+            message = f"kernel module {name} is built in, so the driver may miss it: it looks in lsmod"
+            fix = f"if its volumes do not attach here, boot a kernel that has {name} as a module"
+            yield warned(f"lsmod.{name}", name, Reason.ModuleMissing, message, fix)
 
 
 def _why_pod_cannot_load(host: Host, wanted: Module, name: str) -> str:
