@@ -11,7 +11,7 @@ from volready.checks.host.disks import Paths, paths_under
 from volready.checks.host.node import Host
 from volready.checks.host.touch import HUNG, PATIENCE
 from volready.checks.model import Reason, Status
-from volready.checks.mounts.in_use import Trouble, Use, still_mounted, volume_name
+from volready.checks.mounts.in_use import MountFault, Use, still_mounted, volume_name
 
 FILESYSTEMS = ("btrfs", "ext2", "ext3", "ext4", "f2fs", "gfs2", "ocfs2", "xfs", "zfs")
 BY_NUMBER = "/sys/dev/block"
@@ -51,7 +51,7 @@ def _is_volume(use: Use) -> bool:
     return bool(use.plugin) or use.is_raw_device or (not use.pod and "/plugins/" in use.mount.point)
 
 
-def block_troubles(host: Host, uses: list[Use], states: Mapping[Use, int]) -> Iterator[Trouble]:
+def block_troubles(host: Host, uses: list[Use], states: Mapping[Use, int]) -> Iterator[MountFault]:
     """Causes come before their effects."""
     name, mount = f"volume {volume_name(uses)}", uses[0].mount
     yield from _path_troubles(host, name, uses)
@@ -65,7 +65,7 @@ def block_troubles(host: Host, uses: list[Use], states: Mapping[Use, int]) -> It
     else:
         return
     message = f"the {mount.fs_type} filesystem of {name} on {mount.source} {how}"
-    yield Trouble(Status.FAIL, Reason.VolumeUnhealthy, message, REMOUNT, uses)
+    yield MountFault(Status.FAIL, Reason.VolumeUnhealthy, message, REMOUNT, uses)
 
 
 def _was_writable(host: Host, uses: list[Use]) -> bool:
@@ -81,14 +81,14 @@ def _was_writable(host: Host, uses: list[Use]) -> bool:
     return not uses[0].is_raw_device and not any("ro" in each.options.split(",") for each in origins)
 
 
-def _path_troubles(host: Host, name: str, uses: list[Use]) -> Iterator[Trouble]:
+def _path_troubles(host: Host, name: str, uses: list[Use]) -> Iterator[MountFault]:
     folder = _sysfs_folder(host, uses[0])
     if not folder or not host.node.exists(BY_NUMBER):
         return
     if not host.node.exists(folder):
         if left := list(still_mounted(host, uses)):
             message = f"the disk of {name} has been taken away while it is mounted"
-            yield Trouble(Status.FAIL, Reason.VolumeUnhealthy, message, REMOUNT, left)
+            yield MountFault(Status.FAIL, Reason.VolumeUnhealthy, message, REMOUNT, left)
         return
     most = _most_paths.setdefault(_device(uses[0]), {})
     for paths in paths_under(host.node, folder):
@@ -97,14 +97,14 @@ def _path_troubles(host: Host, name: str, uses: list[Use]) -> Iterator[Trouble]:
             yield _lost_paths(name, paths, total, uses)
 
 
-def _lost_paths(name: str, paths: Paths, total: int, uses: list[Use]) -> Trouble:
+def _lost_paths(name: str, paths: Paths, total: int, uses: list[Use]) -> MountFault:
     why = f": {', '.join(paths.faults[:2])}" if paths.faults else ""
     fix = f"see '{paths.inspect}', then check the network and the storage; do not disconnect a mounted disk"
     if paths.live:
         message = f"{name} works, but its {paths.name} has lost {total - paths.live} of {total} paths{why}"
-        return Trouble(Status.WARN, Reason.VolumeUnhealthy, message, fix, uses)
+        return MountFault(Status.WARN, Reason.VolumeUnhealthy, message, fix, uses)
     message = f"{name} has no live path to its {paths.name or 'disk'}{why}"
-    return Trouble(Status.FAIL, Reason.VolumeUnhealthy, message, fix, uses)
+    return MountFault(Status.FAIL, Reason.VolumeUnhealthy, message, fix, uses)
 
 
 def _sysfs_folder(host: Host, use: Use) -> str:

@@ -18,7 +18,7 @@ from volready.checks.model import Aspect, Endpoint, Fault, Finding, Need, Reason
 from volready.checks.mount_options import mount_options
 from volready.checks.mounts.block import block_troubles, block_volumes
 from volready.checks.mounts.in_use import (
-    Trouble,
+    MountFault,
     Use,
     finding_of,
     is_inline,
@@ -86,7 +86,7 @@ def _judge(
     servers = {name: own for name, each in remote.items() if (own := [f for f in each if not f.place.inline])}
     yield from _server_findings(host, servers, states, timeout)
 
-    by_volume: dict[str, list[Trouble]] = {}
+    by_volume: dict[str, list[MountFault]] = {}
     for trouble in (each for each in troubles if not is_inline(each.uses)):
         by_volume.setdefault(volume_name(trouble.uses), []).append(trouble)
     for name, own_troubles in by_volume.items():
@@ -176,7 +176,7 @@ def _disk_folder(host: Host, uses: list[Use]) -> _Folder:
     return _Folder(MountPath(mount.device, mount.device, host.view.root + mount.point, is_inline(uses)), uses)
 
 
-def _short_of_room(folders: list[_Folder], touched: Mapping[Use, Touched]) -> Iterator[Trouble]:
+def _short_of_room(folders: list[_Folder], touched: Mapping[Use, Touched]) -> Iterator[MountFault]:
     rooms: dict[str, Room] = {}
     writers: dict[tuple[str, str], tuple[Room, list[Use]]] = {}  # by volume, and by pod if it is inline
     for folder in folders:
@@ -197,15 +197,15 @@ def _short_of_room(folders: list[_Folder], touched: Mapping[Use, Touched]) -> It
     for (name, inline_in), (room, uses) in writers.items():
         if lack := shortage(room, "" if inline_in else name):
             fix = "expand the volume, or free some of it"
-            yield Trouble(Status.WARN, Reason.DiskFull, f"volume {name} {lack}", fix, uses, Fault.SERVER)
+            yield MountFault(Status.WARN, Reason.DiskFull, f"volume {name} {lack}", fix, uses, Fault.SERVER)
 
 
-def _deleted_subpaths(disks: list[list[Use]]) -> Iterator[Trouble]:
+def _deleted_subpaths(disks: list[list[Use]]) -> Iterator[MountFault]:
     """On a disk such a mount still answers. Only a warning, as a pod can do this to itself."""
     for use in (use for disk in disks for use in disk):
         if use.is_subpath and use.mount.root.endswith("//deleted"):
             message = f"a subPath of volume {use.volume} was deleted or replaced, and the pod has the old one"
-            yield Trouble(Status.WARN, Reason.StaleMount, message, "restart the pod", [use])
+            yield MountFault(Status.WARN, Reason.StaleMount, message, "restart the pod", [use])
 
 
 def _is_fuse(mount: Mount) -> bool:
@@ -256,7 +256,7 @@ def _probe(host: Host, needs: dict[str, Need | None], timeout: float) -> dict[st
 
 def _broken(
     states: Mapping[Use, int], broken: list[_Folder], untried: list[_Folder], probe: Finding | None
-) -> Trouble:
+) -> MountFault:
     first, uses = broken[0].uses[0], [use for folder in (*broken, *untried) for use in folder.uses]
     mount, state = first.mount, states[first]
     how = f"hung (no answer in {PATIENCE:g}s)" if state == HUNG else f"stale ({os.strerror(state)})"
@@ -268,7 +268,7 @@ def _broken(
         message += f", and {_count(untried)} of the same server could not be checked"
     if probe and probe.status is Status.FAIL:
         fix = f"bring the server back first: {probe.fix}"
-        return Trouble(Status.FAIL, Reason.StaleMount, message, fix, uses, Fault.SERVER)
+        return MountFault(Status.FAIL, Reason.StaleMount, message, fix, uses, Fault.SERVER)
     stop = "stop the pods that use it (their emptyDir data goes with them); if they stay Terminating"
     point = shlex.quote(mount.point)
     fix = f"{stop}: umount {point}"
@@ -277,7 +277,7 @@ def _broken(
         fix = f"{wait}; else {stop}, drain and reboot the node, which frees {point}"
     if "ceph" in mount.fs_type:  # only monitors are probed, and ceph-fuse names none
         fix = f"run 'ceph status' first, as a metadata server may be down; if it is healthy, {fix}"
-    return Trouble(Status.FAIL, Reason.StaleMount, message, fix, uses)
+    return MountFault(Status.FAIL, Reason.StaleMount, message, fix, uses)
 
 
 def _count(folders: list[_Folder]) -> str:

@@ -37,7 +37,7 @@ class Use(NamedTuple):
         return self.mount.fs_type == "devtmpfs" and "/volumeDevices/" in self.mount.point
 
 
-class Trouble(NamedTuple):
+class MountFault(NamedTuple):
     """Something that is wrong with some mounts. Its message and fix name no pod."""
 
     status: Status
@@ -104,7 +104,7 @@ def affected(host: Host, uses: Iterable[Use]) -> str:
     return f"it affects {'pod' if len(pods) == 1 else 'pods'} {listing(pods, 5)}"
 
 
-def finding_of(host: Host, id: str, subject: str, trouble: Trouble) -> Finding:
+def finding_of(host: Host, id: str, subject: str, trouble: MountFault) -> Finding:
     message = printable(f"{trouble.message}; {affected(host, trouble.uses)}")
     finding = Finding(id, trouble.status, printable(subject), message, trouble.reason, printable(trouble.fix))
     return replace(finding, aspect=Aspect.MOUNTS, blame=trouble.blame, notices=trouble.notices)

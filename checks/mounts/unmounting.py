@@ -11,14 +11,14 @@ from contextlib import suppress
 from volready.checks.host.node import Host
 from volready.checks.host.pods import pod_names, pod_processes
 from volready.checks.model import Reason, Status
-from volready.checks.mounts.in_use import Trouble, Use, still_mounted
+from volready.checks.mounts.in_use import MountFault, Use, still_mounted
 
 SETTLE = 120.0  # for a pod to start, or to stop and have its volumes unmounted
 CSI = "kubernetes.io~csi"
 MAX_RECORD_BYTES = 1 << 16
 
 
-def left_behind(host: Host, uses: list[Use]) -> Iterator[Trouble]:
+def left_behind(host: Host, uses: list[Use]) -> Iterator[MountFault]:
     """One for each volume of a deleted pod. Every sign must agree, as the fix is to unmount."""
     by_pod: dict[str, dict[str, list[Use]]] = {}
     for use in uses:
@@ -39,7 +39,7 @@ def left_behind(host: Host, uses: list[Use]) -> Iterator[Trouble]:
                     f"umount {point}. Never delete the pod's folder first: that deletes the volume's data"
                 )
                 message = f"volume {left[0].volume} is still mounted for a pod that was deleted"
-                yield Trouble(Status.FAIL, Reason.UnmountStuck, message, fix, left)
+                yield MountFault(Status.FAIL, Reason.UnmountStuck, message, fix, left)
 
 
 def _is_deleted(host: Host, pod: str) -> bool:
@@ -57,7 +57,7 @@ def _is_deleted(host: Host, pod: str) -> bool:
     return False
 
 
-def driver_troubles(host: Host, uses: list[Use]) -> dict[str, Trouble]:
+def driver_troubles(host: Host, uses: list[Use]) -> dict[str, MountFault]:
     """By the driver's name. Nothing need ask for the driver: its objects are often deleted with it."""
     by_driver: dict[str, list[Use]] = {}
     for use in uses if host.kubelet.process else ():
@@ -79,7 +79,7 @@ def driver_troubles(host: Host, uses: list[Use]) -> dict[str, Trouble]:
             if found.reason is Reason.DriverNotRegistered:
                 message += ", so their pods will stay Terminating when deleted"
                 fix = f"if it was removed, install it again until those pods are gone; else {fix}"
-            troubles[name] = Trouble(found.status, found.reason, message, fix, own)
+            troubles[name] = MountFault(found.status, found.reason, message, fix, own)
     return troubles
 
 
