@@ -279,6 +279,17 @@ def every_driver(extra: Mapping[str, Driver]) -> Mapping[str, Driver]:
     return {**extra, **{name: each for name, each in known_drivers().items() if name not in extra}}
 
 
+def drivers_with(field: str, extra: Mapping[str, Driver]) -> Mapping[str, Driver]:
+    """Those of `every_driver` that set a field, such as "installers". It parses only their files."""
+    from volready.checks.schema import key_of
+
+    drivers = dict(extra)
+    for file in _FILES:
+        if f"\n  {key_of(field)}:" in _text(file):
+            drivers |= {name: each for name, each in _records(file).items() if name not in extra}
+    return {name: each for name, each in drivers.items() if getattr(each, field)}
+
+
 def unknown_driver() -> Driver:
     """What can be inferred of a driver without an entry."""
     return _records("unknown")[_ANY_OTHER]

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from volready.checks.disk_needs import DiskKind, MultipathUse
-from volready.checks.kernel_needs import CpuFlag, KernelRule, Module, ModuleParameter
-from volready.checks.kernel_needs import check_names as check_names
+from volready.checks.kernel_needs import CpuFlag, KernelRule, Module, ModuleParameter, check_names
 
 # Among a need's features: the driver is started only on nodes where its family is ready.
 STARTS_WHEN_READY = "starts-when-ready"

@@ -5,7 +5,15 @@ import pytest
 from tests.unit.test_families import as_image, check, complete_node, config_file
 from tests.unit.trees import RELEASE, ROOT_MOUNT
 from volready.checks import Endpoint, Server, check_node
-from volready.checks.drivers import Driver, Pods, find_driver, known_drivers, known_names
+from volready.checks.drivers import (
+    Driver,
+    Pods,
+    drivers_with,
+    every_driver,
+    find_driver,
+    known_drivers,
+    known_names,
+)
 from volready.checks.errors.dialects import dialect_of, driver_in, log_advice, own_fix
 from volready.checks.model import HostPath, Need, Propagation, Reason, Status
 
@@ -275,6 +283,14 @@ def test_every_record_is_found_by_each_of_its_names():
         assert name in known_names()
         for each in (name, *record.names):
             assert find_driver(each.replace("*", "x")) is record
+
+
+@pytest.mark.parametrize("field", ["installers", "folder", "marker", "described_by"])
+def test_the_drivers_that_set_a_field_are_found_without_parsing_all(field):
+    mine = {LONGHORN: Driver(), "acme": Driver(marker="a")}
+    assert drivers_with(field, mine) == {
+        name: each for name, each in every_driver(mine).items() if getattr(each, field)
+    }
 
 
 def test_a_drivers_pods_are_known_by_current_and_older_labels():
