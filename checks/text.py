@@ -27,3 +27,8 @@ def listing(items: Sequence[str], most: int = 3) -> str:
 def id_part(text: str) -> str:
     """Make text fit into a finding's id, which users list with commas."""
     return "".join("+" if char == "," else char if "!" <= char <= "~" else "_" for char in text)
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as "1 pod" or "2,000 pods"."""
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"

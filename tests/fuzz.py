@@ -21,7 +21,6 @@ with atheris.instrument_imports(include=["volready", "tarfile", "zipfile", "hpac
     from volready.agent.common.archives import Bundle
     from volready.agent.common.errors import UsageError
     from volready.agent.common.masking import secret_spans
-    from volready.agent.explain.pasted import explain_lines
     from volready.checks.host import plugin_socket
     from volready.checks.probes import gluster_wire, lustre, nfs_wire
     from volready.checks.probes.steps import WireError
@@ -31,7 +30,7 @@ with atheris.instrument_imports(include=["volready", "tarfile", "zipfile", "hpac
 
 def paste(data):
     with contextlib.suppress(UsageError):
-        explain_lines([("input", io.StringIO(data.decode(errors="replace"), newline=None))])
+        samples.explain(data.decode(errors="replace"))
 
 
 def paste_seeds():

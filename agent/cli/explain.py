@@ -16,18 +16,15 @@ from __future__ import annotations
 
 import argparse
 import os
-import shutil
-import sys
 from contextlib import closing
 
 from volready.agent.cli import options
+from volready.agent.cluster.targets import Question, parse_target
 from volready.agent.common.errors import UsageError
-from volready.agent.explain.model import Report
-from volready.agent.explain.pasted import inquire_files
-from volready.agent.explain.render import as_json, as_markdown, as_text
-from volready.agent.explain.targets import Question, parse_target
+from volready.agent.explain.inquiry import explain_files, explain_live
 from volready.agent.kube.options import connect
 from volready.agent.needs.options import load_catalog
+from volready.agent.report.explanation import FORMATS, Explanation
 from volready.checks.catalog import Catalog
 
 
@@ -42,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_file_argument(
         parser, "read saved descriptions, events, manifests, logs, folders or archives; - is standard input"
     )
-    options.add_output_argument(parser, "text", "json", "markdown")
+    options.add_output_argument(parser, *FORMATS)
     parser.add_argument(
         "--save", metavar="FILE", help="also write what was read, masked, for -f to read back"
     )
@@ -57,12 +54,10 @@ def run(args: argparse.Namespace) -> int:
     if args.save is not None:
         _check_save(args.save, args.filename)
     if args.filename:
-        report = inquire_files(args.filename, target, args.namespace or "", catalog).report(args.save)
+        report = explain_files(args.filename, target, args.namespace or "", catalog, args.save)
     else:
         report = _ask_cluster(args, target, catalog)
-    width = min(shutil.get_terminal_size().columns, 120) if sys.stdout.isatty() else 0
-    render = {"json": as_json, "markdown": as_markdown}.get(args.output)
-    print(render(report) if render else as_text(report, width))
+    print(FORMATS[args.output](report))
     return 0
 
 
@@ -73,11 +68,9 @@ def _check_save(path: str, inputs: list[str]) -> None:
         raise UsageError(f"--save would overwrite {path}, which is also an input")
 
 
-def _ask_cluster(args: argparse.Namespace, target: Question, catalog: Catalog) -> Report:
-    from volready.agent.explain.live import inquire
-
+def _ask_cluster(args: argparse.Namespace, target: Question, catalog: Catalog) -> Explanation:
     if args.all_namespaces and target.within("any").namespace and target.name:
         raise UsageError("-A goes through every stuck pod; for one object, give its namespace with -n")
     with closing(connect(args)) as client:
         namespace = args.namespace or client.credentials.namespace or "default"
-        return inquire(client, target, "" if args.all_namespaces else namespace, catalog).report(args.save)
+        return explain_live(client, target, "" if args.all_namespaces else namespace, catalog, args.save)

@@ -4,26 +4,29 @@ from __future__ import annotations
 
 import argparse
 import gc
-import shutil
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 
 from volready.agent.cli import options
+from volready.agent.cluster.files import FileOrigin
+from volready.agent.cluster.kinds import Node
+from volready.agent.cluster.live import LiveOrigin
+from volready.agent.cluster.pasted import read_cluster_files
+from volready.agent.cluster.store import Cluster
+from volready.agent.cluster.targets import Question, kind_named, require_namespace
 from volready.agent.common.errors import UnavailableError, UsageError, quoted
+from volready.agent.common.manifests import read_objects
 from volready.agent.common.objects import Ref
-from volready.agent.explain.targets import Question, kind_named
+from volready.agent.faults.context import Context
+from volready.agent.faults.review import Review
 from volready.agent.kube.errors import ApiError
 from volready.agent.kube.options import connect, has_cluster
-from volready.agent.needs.files import read_objects
 from volready.agent.needs.options import load_catalog
-from volready.agent.predict import questions, upgrade
-from volready.agent.predict.clusters import ClusterView, SavedCluster
-from volready.agent.predict.model import Forecast
-from volready.agent.predict.nodes import NodeTable
-from volready.agent.predict.render import as_json, as_junit, as_text
-from volready.agent.predict.world import World, normalised
+from volready.agent.predict import deploy, drain, upgrade
+from volready.agent.report.forecast import FORMATS, Forecast
 from volready.agent.volumes.selectors import parse_term
+from volready.checks.catalog import Catalog
 from volready.checks.text import printable
 
 EXAMPLES = """\
@@ -54,12 +57,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="extend",
         default=[],
         metavar="FILE",
-        help="judge against saved objects (kubectl get -o yaml), and open no connection",
+        help="judge against saved objects: files, folders, archives or dumps; open no connection",
     )
     parser.add_argument(
         "--offline", action="store_true", help="judge the manifests alone, and open no connection"
     )
-    options.add_output_argument(parser, "text", "json", "junit")
+    options.add_output_argument(parser, *FORMATS)
     options.add_strict_argument(parser, "fail on warnings too")
     options.add_config_argument(parser, "a config file with your own drivers and families")
     options.add_cluster_arguments(parser)
@@ -71,15 +74,13 @@ def run(args: argparse.Namespace) -> int:
     with ExitStack() as stack:
         gc.disable()  # what is read has no cycles, and a large cluster is slow to search for some
         stack.callback(gc.enable)
-        cluster, namespace = _cluster(args, stack)
-        world = World(cluster, catalog)
-        read_objects(args.filename, lambda item, origin: world.add(normalised(item, namespace), origin))
-        forecast = _answer(args, world, [each.within(namespace) for each in named])
-    width = min(shutil.get_terminal_size().columns, 120) if sys.stdout.isatty() else 0
-    render = {"json": as_json, "junit": as_junit}.get(args.output)
-    for piece in render(forecast, args.strict) if render else as_text(forecast, args.strict, width):
+        cluster, namespace = _cluster(args, catalog, stack)
+        read_objects(args.filename, lambda item, origin: cluster.manifests.add(item, namespace, origin))
+        forecast = _answer(args, cluster, [each.within(namespace) for each in named])
+    forecast.strict = args.strict
+    for piece in FORMATS[args.output](forecast):
         print(piece)
-    return options.EXIT_STATUS[forecast.status(args.strict)]
+    return options.EXIT_STATUS[forecast.status]
 
 
 def _is_drain(args: argparse.Namespace) -> bool:
@@ -118,58 +119,47 @@ def _named(words: Sequence[str]) -> list[Question]:
     return found
 
 
-def _cluster(args: argparse.Namespace, stack: ExitStack) -> tuple[ClusterView, str]:
+def _cluster(args: argparse.Namespace, catalog: Catalog, stack: ExitStack) -> tuple[Cluster, str]:
     """With the namespace of objects that name none."""
     namespace = args.namespace or "default"
     if args.cluster_file:
-        saved = SavedCluster()
-        read_objects(args.cluster_file, lambda item, _: saved.add(normalised(item, namespace)))
-        return saved, namespace
+        return read_cluster_files(args.cluster_file, namespace, catalog), namespace
     if args.offline or (args.filename and not has_cluster(args)):
-        return SavedCluster("No cluster was read, so only the manifests were weighed."), namespace
-    from volready.agent.predict.live import LiveCluster
-
+        return Cluster(
+            FileOrigin(why_none="No cluster was read, so only the manifests were checked."), catalog
+        ), namespace
     client = stack.enter_context(closing(connect(args)))
-    live, namespace = LiveCluster(client), args.namespace or client.credentials.namespace or "default"
+    cluster, namespace = (
+        Cluster(LiveOrigin(client, catalog), catalog),
+        args.namespace or client.credentials.namespace or "default",
+    )
     if args.filename and not args.object:
         try:
-            live.find("Node")
+            cluster.knows_all(Node)
         except UnavailableError as error:
             if isinstance(error, ApiError) and error.status == 404:  # something answers, and is no cluster
                 raise
             print(f"volready: note: {printable(str(error))}", file=sys.stderr)
-            return SavedCluster("The cluster did not answer, so only the manifests were weighed."), namespace
-    return live, namespace
+            cluster = Cluster(
+                FileOrigin(why_none="The cluster did not answer, so only the manifests were checked."),
+                catalog,
+            )
+    return cluster, namespace
 
 
-def _answer(args: argparse.Namespace, world: World, named: list[Ref]) -> Forecast:
-    version = args.kubelet_version.text if args.kubelet_version else ""
+def _answer(args: argparse.Namespace, cluster: Cluster, named: list[Ref]) -> Forecast:
+    version, namespace = args.kubelet_version.text if args.kubelet_version else "", args.namespace or ""
+    review = Review(Context(cluster, version))
     if named or args.filename:
-        return _before_deploy(world, named, version)
-    namespace = args.namespace or ""
+        return deploy.before_deploy(review, named)
     if _is_drain(args):
-        forecast = _before_drain(args, world, version)
+        names = [word.removeprefix("node/") for word in " ".join(args.drain or ()).replace(",", " ").split()]
+        drained = drain.nodes_to_drain(review, names, parse_term(args.selector) if args.selector else ())
+        forecast = drain.before_drain(review, drained, namespace)
     else:
-        forecast = upgrade.before_upgrade(world, version, namespace)
-    forecast.why_unjudged = questions.doubt_about(world, namespace)
-    return forecast
-
-
-def _before_drain(args: argparse.Namespace, world: World, version: str) -> Forecast:
-    selector = parse_term(args.selector) if args.selector else ()
-    table = NodeTable(world, version)
-    words = " ".join(args.drain or ()).replace(",", " ").split()
-    drained = questions.nodes_to_drain(world, table, [word.removeprefix("node/") for word in words], selector)
-    return questions.before_drain(world, table, drained, args.namespace or "")
-
-
-def _before_deploy(world: World, named: list[Ref], version: str) -> Forecast:
-    forecast = questions.before_deploy(world, NodeTable(world, version), named)
-    if version and not named:
-        judged = {each.name for each in forecast.predictions}
-        forecast.predictions += (
-            each for each in upgrade.in_manifests(world, version) if each.name not in judged
+        forecast = upgrade.before_upgrade(cluster, version, namespace)
+    if not require_namespace(cluster, namespace):
+        forecast.why_unjudged = (
+            f"Nothing was found in the namespace {namespace}, and it is not known whether that exists."
         )
-        if any(ref.kind == "StorageClass" for ref in world.manifests):  # their plugins were judged
-            forecast.why_unjudged = ""
     return forecast

@@ -4,27 +4,29 @@ from __future__ import annotations
 
 import argparse
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 from volready.agent.cli import options
 from volready.agent.cli.options import EXIT_STATUS
+from volready.agent.cluster.live import LiveOrigin
+from volready.agent.cluster.store import Cluster
 from volready.agent.common.errors import UsageError
 from volready.agent.common.names import NEEDS_KEY, NEEDS_NAME, PREFIX
-from volready.agent.common.objects import Object, text_at
+from volready.agent.common.objects import text_at
 from volready.agent.common.progress import Progress
 from volready.agent.conditions.pods import find_agent_pods
+from volready.agent.faults.driver import stopped_drivers
+from volready.agent.faults.upgrade import Upgrade, swept_objects
 from volready.agent.fleet.autoscalers import find_autoscaling
 from volready.agent.fleet.lease import controller_state
 from volready.agent.fleet.nodes import Node, read_node
 from volready.agent.fleet.render import as_json, as_text
 from volready.agent.fleet.survey import Survey, survey
-from volready.agent.fleet.upgrade import find_casualties
 from volready.agent.kube.client import Client
 from volready.agent.kube.errors import ApiError
 from volready.agent.kube.options import connect
-from volready.agent.kube.paths import RESOURCES, api_path, path_of
+from volready.agent.kube.paths import RESOURCES, api_path
 from volready.agent.needs.config_file import parse_published
 from volready.agent.needs.options import load_catalog
 from volready.checks.catalog import Catalog
@@ -65,8 +67,12 @@ def run(args: argparse.Namespace) -> int:
         controller=controller_state(client, args.needs_namespace, has_written=has_written),
         autoscaling=find_autoscaling(client, nodes),
     )
-    if version := args.kubelet_version:
-        result = _with_upgrade(replace(result, kubelet_version=version.text), client, version.release)
+    cluster = Cluster(LiveOrigin(client, catalog), catalog)
+    result = replace(result, stopped_drivers=list(stopped_drivers(cluster)))
+    if cluster.origin.notes:
+        result = replace(result, driver_notes=[f"Drivers' controllers: {next(iter(cluster.origin.notes))}"])
+    if args.kubelet_version:
+        result = _with_upgrade(result, cluster, args.kubelet_version.text)
     print(as_json(result) if args.output == "json" else as_text(result))
     return EXIT_STATUS[result.status]
 
@@ -85,18 +91,11 @@ def _read_nodes(client: Client, selector: str, catalog: Catalog) -> list[Node]:
     return nodes
 
 
-def _with_upgrade(result: Survey, client: Client, release: tuple[int, int]) -> Survey:
-    unlisted = []
-
-    def listed(kind: str) -> Iterator[Object]:
-        try:
-            yield from client.list(path_of(kind))
-        except ApiError as error:
-            if error.status != 403:
-                raise
-            unlisted.append(RESOURCES[kind][0])
-
-    return replace(result, unsupported=find_casualties(listed, release), unlisted=unlisted)
+def _with_upgrade(result: Survey, cluster: Cluster, version: str) -> Survey:
+    upgrade = Upgrade(cluster, version)
+    broken = list(upgrade.breakages(swept_objects(cluster)))
+    unlisted = [RESOURCES[kind][0] for kind in upgrade.gaps()]
+    return replace(result, kubelet_version=version, unsupported=broken, unlisted=unlisted)
 
 
 def _published_text(client: Client, namespace: str) -> str:

@@ -33,14 +33,14 @@ class Progress:
         self._clock = clock
         self._on_terminal = self._stream is not None and self._stream.isatty()
         self._next_draw = clock() + QUIET_SECONDS
-        self._done = 0
+        self.done = 0
         self._width = 0
 
     def advance(self, amount: int = 1) -> None:
-        self._done += amount
+        self.done += amount
         if self._on_terminal and (now := self._clock()) >= self._next_draw:
             self._next_draw = now + REDRAW_SECONDS
-            state = f"{min(100, 100 * self._done // self._total)}%" if self._total else f"{self._done:,}"
+            state = f"{min(100, 100 * self.done // self._total)}%" if self._total else f"{self.done:,}"
             line = f"{self._label}: {state}"
             self._width = len(line)
             self._write(f"\r{line}")

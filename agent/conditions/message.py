@@ -158,25 +158,6 @@ def read_causes(message: str) -> list[WrittenCause]:
     return causes
 
 
-class MountsReport(NamedTuple):
-    """What a MountsHealthy condition says of one pod."""
-
-    troubles: tuple[str, ...]
-    has_worst: bool  # the first of them is the one that gave the condition its reason
-    names_all_pods: bool
-
-
-def read_mounts(message: str, names: Set[str]) -> MountsReport:
-    """`names` are the pod's NAMESPACE/NAME and its UID."""
-    own, is_cut = [], False
-    for segment in (segments := message.split(_SEPARATOR)):
-        found = re.search(_AFFECTS, segment.partition(_FIX)[0])
-        is_cut |= bool(re.search(_MORE, segment) or segment.endswith("...") or (found and found[2]))
-        if found and names & set(found[1].split(", ")):
-            own.append(segment)
-    return MountsReport(tuple(own), segments[0] in own, not is_cut)
-
-
 def read_initiator(message: str) -> str:
     return found[1] if (found := re.search(_INITIATOR, message)) else ""
 
@@ -187,11 +168,6 @@ def is_cut_short(message: str) -> bool:
 
 def _causes(message: str) -> list[str]:
     return [each.partition(_FIX)[0] for each in message.split(_SEPARATOR)]
-
-
-def may_name_who(message: str) -> bool:
-    """Whether a cause says which volumes need the missing part, or was cut before it could."""
-    return any(_WHO in cause or cause.endswith("...") for cause in _causes(message))
 
 
 def read_words(message: str) -> set[str]:

@@ -60,7 +60,7 @@ class Controller:
         if key is None or (old and old.for_needs) != (new and new.for_needs):
             self.publisher.changed()
         # Most changes are heartbeats, which the labeller's own period covers.
-        without_heartbeat = [each and each.node._replace(version="", heartbeat="") for each in (old, new)]
+        without_heartbeat = [each and each.node._replace(version="") for each in (old, new)]
         if key is None or without_heartbeat[0] != without_heartbeat[1]:
             self.labeller.wake.set()
 

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from volready.agent.common import log
 from volready.agent.common.objects import Object, Ref, text_at
+from volready.agent.conditions.events import event_message
+from volready.agent.daemon.lookups import Lookups
 from volready.agent.daemon.turns import CLAIMS_PER_TURN, MAX_CLAIMS, MAX_MISSES, Queued, Turns
-from volready.agent.explain.lookup import ApiObjects
 from volready.agent.kube.client import ApiError, Client
 from volready.agent.kube.errors import ignoring_status
 from volready.agent.kube.events import create_event
@@ -21,7 +22,8 @@ from volready.agent.kube.paths import OBJECT_NAME
 from volready.agent.needs.derive import needs_of
 from volready.agent.volumes.model import Volume
 from volready.agent.volumes.pods import is_waiting
-from volready.agent.volumes.reader import CLAIM, claimed_volume, volumes_of
+from volready.agent.volumes.reader import claimed_volume
+from volready.agent.volumes.workloads import read_pod
 from volready.checks.catalog import BUILT_IN, Catalog
 from volready.checks.model import Aspect, Finding, Need, Reason, Status
 from volready.checks.text import printable
@@ -31,7 +33,6 @@ LONGEST_PAUSE = 300.0
 LOOKS_PER_STEP = 5
 EVENTS_PER_MINUTE = 20
 STEP = 1.0
-_READABLE = (CLAIM, "PersistentVolume", "Endpoints")  # no Secret: the kubelet's event names a missing one
 
 
 class StuckReason(NamedTuple):
@@ -81,7 +82,7 @@ def why_stuck(
 
 
 def _stuck(volume: Volume, reason: Reason, what: str, message: str, fix: str) -> StuckReason:
-    text = f'Volume "{volume.name}" cannot mount: {message}.' + (f" Fix: {fix}" if fix else "")
+    text = event_message(volume.name, "Mount", f"{message}. Fix: {fix}" if fix else f"{message}.")
     return StuckReason(reason, printable(text), f"{reason.name} {what}")
 
 
@@ -94,15 +95,10 @@ class _Waiting(Queued):
     told_at: float = 0
 
 
-class _Unread:
-    def get(self, ref: Ref) -> None:
-        return None
-
-
 def _worth_keeping(pod: Object, catalog: Catalog) -> list[Volume]:
     """Only what why_stuck reads, in a bounded size: a pod can be megabytes of volumes."""
     kept: dict[object, Volume] = {}
-    for volume in volumes_of(pod, _Unread(), catalog):
+    for volume in read_pod(pod).volumes(catalog):
         if claim := volume.claim_ref:
             if OBJECT_NAME.fullmatch(claim.name):
                 kept.setdefault(claim, Volume(volume.name, claim_ref=claim))
@@ -171,7 +167,7 @@ class PodEvents:
             self.step()
 
     def step(self) -> None:
-        source = ApiObjects(self._client, _READABLE)  # pods of one workload share their look-ups
+        source = Lookups(self._client)  # pods of one workload share their look-ups
         for _ in range(LOOKS_PER_STEP):
             now = self._clock()
             if len(self._written) == EVENTS_PER_MINUTE and now - self._written[0] < 60:
@@ -185,7 +181,7 @@ class PodEvents:
             except ApiError as error:
                 log.trouble("pod events", f"cannot explain a stuck pod: {error}")
 
-    def _read_some(self, waiting: _Waiting, source: ApiObjects) -> list[Volume]:
+    def _read_some(self, waiting: _Waiting, source: Lookups) -> list[Volume]:
         """The pod's volumes, but of those that cost requests only a turn's worth. The next look goes on."""
         costly = [each for each in waiting.volumes if each.claim_ref or each.requires]
         read: dict[str, Volume] = {}
@@ -202,7 +198,7 @@ class PodEvents:
         )
         return [each for each in volumes if each.is_its_own]
 
-    def _examine(self, waiting: _Waiting, source: ApiObjects) -> StuckReason | None:
+    def _examine(self, waiting: _Waiting, source: Lookups) -> StuckReason | None:
         volumes = self._read_some(waiting, source)
         endpoints = (ref for volume in volumes for ref in volume.requires if ref.kind == "Endpoints")
         own = {
@@ -227,6 +223,7 @@ class PodEvents:
                 metadata,
                 reason=stuck.reason.name,
                 message=stuck.message,
+                action="Mount",
                 warning=True,
                 host=self._node_name,
                 key=key,

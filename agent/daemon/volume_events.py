@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from volready.agent.common import log
+from volready.agent.conditions.events import event_message
 from volready.agent.daemon.pod_ledger import PodLedger
 from volready.agent.kube.client import ApiError, Client
 from volready.agent.kube.errors import ignoring_status
@@ -70,7 +71,8 @@ class VolumeEvents:
                     "Pod",
                     pod,
                     reason=notice.reason.name,
-                    message=f'Volume "{notice.volume}" is not healthy: {notice.message}',
+                    message=event_message(notice.volume, "Use", notice.message),
+                    action="Use",
                     warning=True,
                     host=self._node_name,
                     key=hashlib.sha256(repr((pod["uid"], *key[1:], "in use")).encode()).hexdigest()[:16],

@@ -1,5 +1,5 @@
 """Says why a pod is stuck.
 
-live.py and pasted/ each present what they know as a model.Source. diagnose.py draws every conclusion,
-from the objects (proofs.py, guesses.py, nodes.py) and from messages, which rules/ recognises.
+subjects.py picks the objects, and answer.py examines each. diagnose.py weighs what the list of faults finds
+(findings.py) against what the messages say (readings.py), and falls back on guesses.py.
 """

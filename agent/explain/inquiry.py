@@ -2,66 +2,84 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
+from volready.agent.cluster.live import LiveOrigin
+from volready.agent.cluster.pasted import Inputs, open_inputs, read_pasted
+from volready.agent.cluster.pasted.collector import Collector
+from volready.agent.cluster.saved import Recorder, Subjects, read_saved
+from volready.agent.cluster.store import Cluster
+from volready.agent.cluster.targets import Question
 from volready.agent.common.files import write_private
 from volready.agent.common.masking import without
-from volready.agent.common.objects import Ref
-from volready.agent.common.progress import Progress
+from volready.agent.explain import subjects
 from volready.agent.explain.answer import answer
-from volready.agent.explain.case import Case
-from volready.agent.explain.model import Cause, Report, Source
-from volready.agent.explain.saved import Recorder, SavedSource
-from volready.agent.explain.targets import Subjects
+from volready.agent.faults.case import Case
+from volready.agent.faults.problem import FaultType
+from volready.agent.kube.client import Client
+from volready.agent.report.explanation import Explanation
+from volready.checks.catalog import BUILT_IN, Catalog
 from volready.checks.errors.rules import Confidence
 from volready.checks.model import Reason
 
-
-@dataclass
-class Inquiry:
-    source: Source
-    subjects: Subjects
-    # The source adds to these two as it reads.
-    notes: Collection[str] = ()
-    credentials: Collection[str] = field(default_factory=set)
-
-    def report(self, save: str | None = None) -> Report:
-        recorder = Recorder(self.source)
-        source = self.source if save is None else recorder
-        with Progress("Explaining", len(self.subjects.refs)) as progress:
-            report = answer(source, self.subjects, progress.advance)
-        own = [*self.subjects.notes, *self.notes]
-        if not (report.causes or report.headline or report.notes[len(self.subjects.notes) :]):
-            report.causes.append(_nothing_found(source))
-        report.notes = list(dict.fromkeys([*own, *report.notes]))
-        report = self._masked(report)
-        if save is not None:
-            text = recorder.dump(replace(self.subjects, notes=own), self.credentials)
-            write_private(save, text)
-            saved = SavedSource(text, save, source.catalog)
-            if _gist(Inquiry(saved, saved.subjects).report()) != _gist(report):
-                report.notes.append(f"{save} gives other causes: masking took away some of the evidence.")
-        return report
-
-    def _masked(self, report: Report) -> Report:
-        def mask(text: str) -> str:
-            return without(self.credentials, text)
-
-        causes = [replace(cause, evidence=tuple(map(mask, cause.evidence))) for cause in report.causes]
-        return Report(causes, list(map(mask, report.notes)), report.headline)
+NOTHING_FOUND = FaultType(
+    "input.nothing-found",
+    Reason.Undetermined,
+    "The input shows no stuck pod, and no volume error that volready knows.",
+    "Give it the output of the command below, or the kubelet's log.",
+    subject="input",
+    check="kubectl describe pod {pod} -n {namespace} | volready explain -f -",
+    confidence=Confidence.POSSIBLE,
+)
 
 
-def _gist(report: Report) -> list[tuple[Reason, Confidence]]:
-    return [(each.reason, each.confidence) for each in report.causes]
+def explain_live(
+    client: Client, question: Question, namespace: str, catalog: Catalog = BUILT_IN, save: str | None = None
+) -> Explanation:
+    cluster = Cluster(LiveOrigin(client, catalog), catalog)
+    recorder = Recorder(cluster) if save else None
+    return _explain(cluster, subjects.in_cluster(cluster, question, namespace), recorder, save)
 
 
-def _nothing_found(source: Source) -> Cause:
-    return Case(source, Ref(), {}, []).cause(
-        Reason.Undetermined,
-        Confidence.POSSIBLE,
-        "The input shows no stuck pod, and no volume error that volready knows.",
-        subject="input",
-        fix="Give it the output of the command below, or the kubelet's log.",
-        check="kubectl describe pod {pod} -n {namespace} | volready explain -f -",
+def explain_files(
+    paths: Sequence[str], question: Question, namespace: str, catalog: Catalog, save: str | None
+) -> Explanation:
+    collector = Collector(catalog)
+    return explain_text(open_inputs(paths, collector.notes), collector, question, namespace, save)
+
+
+def explain_text(
+    inputs: Inputs, collector: Collector, question: Question, namespace: str = "", save: str | None = None
+) -> Explanation:
+    recorder = Recorder(collector.cluster) if save else None
+    every = read_pasted(inputs, collector, namespace)
+    return _explain(
+        collector.cluster, subjects.in_text(collector.cluster, every, question, namespace), recorder, save
     )
+
+
+def _explain(
+    cluster: Cluster, asked: Subjects, recorder: Recorder | None = None, save: str | None = None
+) -> Explanation:
+    found = answer(cluster, asked)
+    if not (found.causes or found.notes or asked.headline):
+        found.causes.append(Case(cluster).cause(NOTHING_FOUND))
+    asked = replace(asked, notes=[*asked.notes, *cluster.origin.notes])
+
+    def mask(text: str) -> str:
+        return without(cluster.credentials, text)
+
+    causes = [replace(cause, evidence=tuple(map(mask, cause.evidence))) for cause in found.causes]
+    notes = [mask(note) for note in dict.fromkeys([*asked.notes, *found.notes])]
+    if recorder and save:
+        text = recorder.dump(asked)
+        write_private(save, text)
+        saved = Collector(cluster.catalog).cluster
+        if _gist(_explain(saved, read_saved(text, save, saved))) != _gist(found):
+            notes.append(f"{save} gives other causes: masking took away some of the evidence.")
+    return Explanation(causes, notes, asked.headline)
+
+
+def _gist(found: Explanation) -> list[tuple[Reason, Confidence]]:
+    return [(each.reason, each.confidence) for each in found.causes]

@@ -2,104 +2,97 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count
 
-from volready.agent.common.objects import Object, Ref, at, condition_of, text_at
-from volready.agent.explain.case import Case
-from volready.agent.explain.claims import unbound_cause
-from volready.agent.explain.messages import read_message
-from volready.agent.explain.model import Cause, Report, Source, merge
-from volready.agent.explain.proofs import proofs
-from volready.agent.explain.redact import redact
-from volready.agent.volumes.binding import binding_of
-from volready.agent.volumes.model import Volume
-from volready.agent.volumes.reader import read_claim, volumes_of
-from volready.agent.volumes.workloads import acts_for, pods_of, template_of, wanted_pods
+from volready.agent.cluster.kinds import Refusal
+from volready.agent.cluster.messages.refusals import read_refusal
+from volready.agent.cluster.store import Cluster
+from volready.agent.common.masking import redact
+from volready.agent.common.objects import Ref
+from volready.agent.explain.ranking import ranked
+from volready.agent.faults.case import Case
+from volready.agent.faults.conclusions import conclusions
+from volready.agent.faults.problem import Cause, Effect, FaultType, merged
+from volready.agent.faults.review import Review
+from volready.agent.report.explanation import Explanation
+from volready.agent.volumes.workloads import Workload, made_for
 from volready.checks.errors.rules import Confidence
 from volready.checks.model import Reason
 from volready.checks.text import shorten
 
+REFUSED = FaultType(
+    "workload.refused",
+    Reason.NotAVolumeProblem,
+    "The API server refuses what the workload's controller tries to create.",
+    "Put right what the message names; the controller tries again.",
+    subject="{workload}",
+    check="kubectl get events -n {namespace} --field-selector reason=FailedCreate",
+    confidence=Confidence.LIKELY,
+)
+OVER_QUOTA = replace(
+    REFUSED,
+    id="claim.over-quota",
+    reason=Reason.QuotaExceeded,
+    fix="Raise the ResourceQuota in {namespace}, or ask for less storage.",
+    owner="cluster",
+)
+VOLUME_REFUSED = replace(
+    REFUSED,
+    id="workload.volume-refused",
+    reason=Reason.InvalidVolumeSpec,
+    fix="Change the volume that the message names in the template, or have the policy allow it.",
+)
 
-def without_pods(source: Source, ref: Ref) -> Report:
-    workload = source.get(ref) or {"kind": ref.kind}
-    if text_at(condition_of(workload, "Complete"), "status") == "True":
-        return Report([], [f"{ref} has completed."])
-    template = template_of(workload)
-    volumes = volumes_of(template.pod, source, source.catalog)
-    # A claim that the controller makes along with the pod is not missing.
-    planned = [v for v in volumes if v.claim_ref in template.claims and not v.claim]
-    case = Case(source, ref, template.pod, [each for each in volumes if each not in planned])
-    causes = list(proofs(case, reported_held=()))
-    for volume in planned:
-        causes += _future_claim(case, volume, template.claims)
+
+def without_pods(review: Review, ref: Ref) -> Explanation:
+    cluster = review.cluster
+    workload = cluster.get(Workload, ref) or Workload(ref=ref)
+    if workload.is_complete:
+        return Explanation([], [f"{ref} has completed."])
+    names = {pod.name for pod in cluster.pods_of(ref)}
+    next_pod = next(pod for pod in map(workload.pod, count()) if pod.name not in names)
+    problems = merged(conclusions(review.of_pod(next_pod, ref, workload, is_booked=False)))
+    causes = [each.cause for each in problems if each.effect is Effect.BLOCKS and not each.is_about_placement]
     if (idle := _why_idle(workload)) or ref.kind == "CronJob":
         then = " What is listed would hold up its next pod." if causes else ""
-        return Report(merge(causes), [f"{ref} {idle or 'makes pods only when its schedule says so'}.{then}"])
-    if refusal := _refusal(source, ref, workload):
-        return Report([_refused(case, refusal), *merge(causes)])
-    notes = (
-        [] if causes else [f"{ref} lacks a pod, and nothing was found in its volumes that would stop one."]
-    )
-    return Report(merge(causes), notes)
+        return Explanation(
+            ranked(causes), [f"{ref} {idle or 'makes pods only when its schedule says so'}.{then}"]
+        )
+    if refusal := workload.refusal or _last_refusal(cluster, ref):
+        return Explanation(_with_refusal(Case(cluster, ref), refusal, ranked(causes)))
+    if not causes:
+        return Explanation(
+            [], [f"{ref} lacks a pod, and nothing was found in its volumes that would stop one."]
+        )
+    return Explanation(ranked(causes))
 
 
-def _future_claim(case: Case, volume: Volume, claims: dict[Ref, Object]) -> Iterator[Cause]:
-    assert volume.claim_ref
-    claim = claims[volume.claim_ref]
-    if (binding := binding_of(claim, case.source)).obstacle:
-        cause = unbound_cause(case, replace(volume, claim=read_claim(claim)), binding)
-        yield replace(cause, confidence=Confidence.LIKELY)
-
-
-def _why_idle(workload: Object) -> str:
-    if at(workload, "spec", "suspend") is True:
+def _why_idle(workload: Workload) -> str:
+    if workload.is_suspended:
         return "is suspended"
-    if text_at(failed := condition_of(workload, "Failed"), "status") == "True":
-        return f"has failed ({text_at(failed, 'reason')}), and makes no more pods"
-    if wanted_pods(workload) != 0:
+    if workload.failure:
+        return f"has failed ({workload.failure}), and makes no more pods"
+    if workload.wanted_pods != 0:
         return ""
-    return "selects no node" if workload["kind"] == "DaemonSet" else "is scaled to 0"
+    return "selects no node" if workload.ref.kind == "DaemonSet" else "is scaled to 0"
 
 
-def _refusal(source: Source, ref: Ref, workload: Object) -> str:
-    """What the API server last told the controller."""
-    failure = condition_of(workload, "ReplicaFailure")
-    if text_at(failure, "status") == "True":
-        return text_at(failure, "message")
-    made = max((text_at(each, "metadata", "creationTimestamp") for each in pods_of(ref, source)), default="")
-    events = [
-        each
-        for each in source.find("Event", namespace=ref.namespace)
-        if acts_for(ref, text_at(each, "involvedObject", "kind"), text_at(each, "involvedObject", "name"))
-        and text_at(each, "lastTimestamp") >= made  # or a pod has been made since
+def _last_refusal(cluster: Cluster, ref: Ref) -> str:
+    """Unless a pod has been made since."""
+    made = max((pod.created for pod in cluster.pods_of(ref)), default="")
+    refusals = cluster.all(Refusal, ref.namespace)
+    own = [
+        each for each in refusals if ref in (each.controller, made_for(each.controller)) and each.time >= made
     ]
     # A StatefulSet's controller follows the event about a claim with a vaguer one about its pod.
-    return text_at(max(events, key=lambda each: text_at(each, "lastTimestamp"), default=None), "message")
+    return max(own, key=lambda each: each.time).message if own else ""
 
 
-def _refused(case: Case, refusal: str) -> Cause:
-    said = [shorten(redact(refusal), 600)]
-    message = read_message(refusal, "FailedCreate", case.source.catalog.rules)
-    is_quota = bool(message and any(hit.rule.reason is Reason.QuotaExceeded for hit in message.hits))
-    about_storage = any(word in refusal.lower() for word in ("storage", "volume", "hostpath"))
-    if is_quota and about_storage:
-        reason, fix = Reason.QuotaExceeded, "Raise the ResourceQuota in {namespace}, or ask for less storage."
-    elif about_storage:
-        reason = Reason.InvalidVolumeSpec
-        fix = "Change the volume that the message names in the template, or have the policy allow it."
-    else:
-        reason, fix = (
-            Reason.NotAVolumeProblem,
-            "Put right what the message names; the controller tries again.",
-        )
-    return case.cause(
-        reason,
-        Confidence.LIKELY,
-        "The API server refuses what the workload's controller tries to create.",
-        evidence=said,
-        subject=str(case.ref),
-        fix=fix,
-        check="kubectl get events -n {namespace} --field-selector reason=FailedCreate",
-        owner="cluster" if reason is Reason.QuotaExceeded else "",
-    )
+def _with_refusal(case: Case, refusal: str, causes: list[Cause]) -> list[Cause]:
+    refused, fault, said = read_refusal(refusal), REFUSED, shorten(redact(refusal), 600)
+    if refused.is_about_storage:
+        fault = OVER_QUOTA if refused.is_quota else VOLUME_REFUSED
+    if same := next((each for each in causes if each.reason is fault.reason), None):
+        return [same.citing(said), *(each for each in causes if each is not same)]
+    return [case.problem(fault, said, workload=case.ref).cause, *causes]

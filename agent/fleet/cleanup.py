@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 
 from volready.agent.common.errors import UsageError
-from volready.agent.common.names import NEEDS_NAME, PREFIX, REPORT
+from volready.agent.common.names import NEEDS_NAME, PREFIX, REPORT, WITHDRAWN
 from volready.agent.common.objects import Object, mapping_at, name_of, title_of
 from volready.agent.conditions.node import own_conditions, status_patch
 from volready.agent.fleet.lease import lease_path
-from volready.agent.fleet.nodes import WITHDRAWN
 from volready.agent.kube.client import ApiError, Client
 from volready.agent.kube.errors import ignoring_status
 from volready.agent.kube.paths import api_path, path_of

@@ -6,6 +6,7 @@ from volready.agent.common.objects import Object
 from volready.agent.fleet.nodes import Node
 from volready.agent.fleet.servers import Outage
 from volready.agent.fleet.survey import NodeGroup, Survey, problems_of
+from volready.agent.report.causes import cause_fields
 from volready.checks.model import Status
 
 
@@ -22,6 +23,7 @@ def document_of(survey: Survey) -> Object:
             "lastRenewTime": survey.controller.renewed or None,
         },
         "waitingPods": [{"node": node, **pod._asdict()} for node, pod in survey.waiting_pods],
+        "driversDown": [cause_fields(each.cause) for each in survey.stopped_drivers],
         "onlyServerChecked": survey.partly_checked,
     }
     if survey.autoscaling.waiting:

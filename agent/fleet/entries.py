@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from volready.agent.common.names import PREFIX
+from volready.agent.faults.problem import Cause
 from volready.agent.fleet.autoscalers import Autoscaling
 from volready.agent.fleet.initiators import Clones
 from volready.agent.fleet.lease import LEASE_NAME, ControllerState
@@ -21,6 +22,7 @@ from volready.checks.text import listing, shorten
 def entries_of(survey: Survey) -> list[Entries]:
     others = [*_agents(survey), *_controller(survey.controller), *_autoscaling(survey.autoscaling)]
     return [
+        Entries("driver", [_stopped_driver(each.cause) for each in survey.stopped_drivers]),
         Entries("server", [_outage(each) for each in survey.outages]),
         Entries("shared name", [_clones(each) for each in survey.clones]),
         Entries("problem", list(_conditions(survey))),
@@ -48,6 +50,10 @@ def _outage(outage: Outage) -> Entry:
         headline = f"{listing(failing)} cannot reach {server}"
         advice = "No node is known to reach it, so the fault may be at either end."
     return Entry(Status.FAIL, headline, [f"{failing[0]} says: {outage.message}", advice])
+
+
+def _stopped_driver(cause: Cause) -> Entry:
+    return Entry(Status.FAIL, cause.message, [*cause.evidence, f"Fix: {cause.fix}"])
 
 
 def _clones(clones: Clones) -> Entry:

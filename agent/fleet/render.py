@@ -41,6 +41,8 @@ def _summary(survey: Survey) -> Iterator[str]:
         yield f"{len(cloned):,} share an initiator name"
     if waiting := {each.pod for _, each in survey.waiting_pods}:
         yield f"{count(len(waiting), 'pod')} waiting for a driver"
+    if stopped := {each.cause.subject for each in survey.stopped_drivers}:
+        yield f"{count(len(stopped), 'driver')} down"
     if survey.blocking_objects:
         yield f"{count(survey.blocking_objects, 'object')} would break"
     if survey.controller.state == "stopped":
@@ -48,6 +50,7 @@ def _summary(survey: Survey) -> Iterator[str]:
 
 
 def _notes(survey: Survey) -> Iterator[str]:
+    yield from survey.driver_notes
     if survey.partly_checked:
         yield f"only the server, and not the path, was checked for {listing(survey.partly_checked)}"
     if survey.controller.state == "unknown":

@@ -11,12 +11,13 @@ from volready.agent.conditions.details import WaitingPod
 from volready.agent.conditions.node import Condition
 from volready.agent.conditions.pods import AgentPods
 from volready.agent.conditions.report import AgentState
+from volready.agent.faults.problem import Problem
+from volready.agent.faults.upgrade import Breakage
 from volready.agent.fleet.autoscalers import Autoscaling
 from volready.agent.fleet.initiators import Clones, find_clones
 from volready.agent.fleet.lease import ControllerState
 from volready.agent.fleet.nodes import Node
 from volready.agent.fleet.servers import Outage, find_outages, find_partly_checked
-from volready.agent.fleet.upgrade import Casualty
 from volready.checks.catalog import FAMILIES
 from volready.checks.model import Aspect, Need, Reason, Status
 
@@ -46,14 +47,16 @@ class Survey:
     waiting_pods: Sequence[tuple[str, WaitingPod]]  # each with its node
     partly_checked: Sequence[str]  # paths on servers that answer, but did not say whether they have them
     kubelet_version: str = ""
-    unsupported: Sequence[Casualty] = ()  # what that kubelet would break
+    unsupported: Sequence[Breakage] = ()  # what that kubelet would break
     unlisted: Sequence[str] = ()  # the resources that could not be searched for such
+    stopped_drivers: Sequence[Problem] = ()
+    driver_notes: Sequence[str] = ()  # why it is not known whether any has stopped
     controller: ControllerState = field(default_factory=ControllerState)
     autoscaling: Autoscaling = field(default_factory=Autoscaling)
 
     @property
     def blocking_objects(self) -> int:
-        return len({each.ref for each in self.unsupported if each.status is Status.FAIL})
+        return len({each.ref for each in self.unsupported if each.problem.status is Status.FAIL})
 
     @property
     def families(self) -> list[str]:
@@ -66,9 +69,9 @@ class Survey:
     @property
     def status(self) -> Status:
         seen = {group.status for group in self.groups if group.agent != "unsupported"}
-        if Status.FAIL in seen or self.clones or self.blocking_objects:
+        if Status.FAIL in seen or self.clones or self.stopped_drivers or self.blocking_objects:
             return Status.FAIL
-        if self.unlisted or any(each.status is Status.UNKNOWN for each in self.unsupported):
+        if self.unlisted or any(each.problem.status is Status.UNKNOWN for each in self.unsupported):
             return Status.UNKNOWN
         return Status.PASS if seen == {Status.PASS} and self.controller.state != "stopped" else Status.UNKNOWN
 

@@ -21,6 +21,7 @@ def create_event(
     warning: bool,
     host: str = "",
     key: str = "",
+    action: str = "",
 ) -> None:
     """Record an event on a Node (`metadata` needs its name) or a Pod (its name, namespace and uid).
 
@@ -35,6 +36,7 @@ def create_event(
         "involvedObject": {"apiVersion": "v1", "kind": kind, "name": name, **own},
         "type": "Warning" if warning else "Normal",
         "reason": reason,
+        "action": action,
         "message": shorten(message, 1024),
         "source": {"component": "volready", "host": host},
         "firstTimestamp": now,

@@ -25,19 +25,16 @@ from volready.agent.needs.merge import merge
 from volready.agent.needs.notes import Notes, has_uid
 from volready.agent.needs.volume_needs import VolumeNeeds
 from volready.agent.volumes.installs import classes_in, device_classes_in, drivers_on, installed_by
-from volready.agent.volumes.model import Claim, Volume
+from volready.agent.volumes.model import CLAIM, Claim, Volume
 from volready.agent.volumes.placement import class_selector, pod_selector, volume_selector
 from volready.agent.volumes.pods import POD_SPEC_AT, claim_templates, has_own_users, pod_spec
 from volready.agent.volumes.reader import (
-    CLAIM,
     claims_of,
     class_name_of,
     endpoints_of,
-    is_default_class,
     read_claim,
     read_class,
     read_volume,
-    takes_default_class,
     volume_of_class,
 )
 from volready.agent.volumes.slim import slim_workload
@@ -86,7 +83,8 @@ class Inventory:
         self._claimed_in: dict[str, str] = {}  # a volume's name to its claim's namespace
         self._claim_by_ref: dict[Ref, Claim] = {}
         self._used_classes: set[str] = set()
-        self._claims: dict[str | None, dict[Claim, Object]] = defaultdict(dict)  # by class; None: the default
+        # By class, or None for the default: one claim of each kind, with its owner.
+        self._claims: dict[str | None, dict[object, tuple[Claim, Object]]] = defaultdict(dict)
         self._installers: dict[str, list[Object]] = defaultdict(list)  # by driver
         self._drivers_of_volumes: set[str] = set()
         self._daemon_sets: dict[str, list[Object]] = {}
@@ -145,8 +143,9 @@ class Inventory:
         self._used_classes.add(claim.class_name)
         if claim.access_modes and not claim.volume_name:
             metadata = pick(mapping_at(owner, "metadata"), "name", "namespace", "uid")
-            of_class = self._claims[None if takes_default_class(item) else claim.class_name]
-            of_class.setdefault(claim, {"kind": owner["kind"], "metadata": metadata, "origin": origin})
+            of_class = self._claims[None if claim.takes_default_class else claim.class_name]
+            kept = {"kind": owner["kind"], "metadata": metadata, "origin": origin}
+            of_class.setdefault((claim.access_modes, claim.volume_mode), (claim, kept))
 
     def derive(self) -> tuple[list[Need], list[str]]:
         classes = {name_of(each): each for each in self._kept["StorageClass"]}
@@ -227,7 +226,7 @@ class Inventory:
             if item := next(named, None):
                 volumes.append(read_volume(item, self._catalog))
             elif claim.class_name in classes:
-                volumes.append(volume_of_class(classes[claim.class_name], self._catalog, claim))
+                volumes.append(volume_of_class(read_class(classes[claim.class_name]), self._catalog, claim))
         for volume in volumes:
             if volume.family == "nfs" and not volume.is_guess:
                 mapped = replace(volume, features=(*volume.features, ID_MAPPED))
@@ -268,11 +267,12 @@ class Inventory:
         self._found.add(item, volume, volume_selector(item), advisory=volume.pv.is_retired)
 
     def _add_class(self, storage_class: Object, installed: set[str]) -> None:
-        volume, selector = volume_of_class(storage_class, self._catalog), class_selector(storage_class)
+        typed = read_class(storage_class)
+        volume, selector = volume_of_class(typed, self._catalog), class_selector(storage_class)
         if selector is None:
             return
         has_driver = not volume.driver or volume.driver in installed
-        by_default = self._claims[None] if is_default_class(storage_class) else {}
+        by_default = self._claims[None] if typed.is_default else {}
         if self._is_live(storage_class):
             advisory = not has_driver or not (by_default or name_of(storage_class) in self._used_classes)
         else:
@@ -282,8 +282,8 @@ class Inventory:
                 self._notes.add(note, [title_of(storage_class)])
         self._found.add(storage_class, volume, selector, advisory=advisory)
         # A claim can ask for another protocol, as ReadWriteMany does of Longhorn.
-        for claim, owner in (self._claims[name_of(storage_class)] | by_default).items():
-            asked = volume_of_class(storage_class, self._catalog, claim)
+        for claim, owner in (*self._claims[typed.name].values(), *by_default.values()):
+            asked = volume_of_class(typed, self._catalog, claim)
             if asked.family != volume.family:
                 self._found.add(owner, asked, selector, advisory=advisory)
 

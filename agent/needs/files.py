@@ -11,8 +11,6 @@ from volready.agent.needs.derive import Inventory
 from volready.checks.catalog import Catalog
 from volready.checks.text import listing
 
-__all__ = ["needs_from_files", "read_objects"]  # moved: import read_objects from where it is
-
 
 def needs_from_files(paths: Sequence[str], catalog: Catalog) -> Config:
     inventory = Inventory(learnt=False, catalog=catalog)

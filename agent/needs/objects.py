@@ -21,7 +21,6 @@ from volready.agent.volumes.reader import ANNOTATIONS
 from volready.agent.volumes.servers import addresses_of
 from volready.agent.volumes.slim import slim_class, slim_volume
 
-__all__ = ["REGISTERED", "addresses_of", "drivers_on"]  # moved: import them from where they are
 REGION = "topology.kubernetes.io/region"
 CEPH_CONFIG_KEYS = ("config.json", "csi-cluster-config-json")  # ceph-csi's own, and Rook's
 # Temporary taints: set while a node starts, fails or is drained. They say nothing about its role.

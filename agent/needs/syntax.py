@@ -6,11 +6,10 @@ import re
 from collections.abc import Mapping
 
 from volready.agent.common.errors import UsageError, quoted, suggestion
-from volready.agent.volumes.servers import MAX_ENDPOINTS, MAX_PATH, check_decoded, make_server
+from volready.agent.volumes.servers import MAX_PATH, check_decoded, make_server
 from volready.checks.catalog import BUILT_IN, FAMILIES, Catalog, Family
 from volready.checks.model import Need, Server
 
-__all__ = ["MAX_ENDPOINTS", "make_server"]  # moved: import them from where they are
 DRIVER_NAME = r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?"
 MAX_SECONDS = 7 * 86400
 

@@ -4,42 +4,97 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
-from volready.agent.common.objects import Ref
+from volready.agent.common.objects import Object, Ref
+from volready.agent.volumes.meta import ApiObject
+from volready.agent.volumes.placement import from_affinity, from_topologies
+from volready.agent.volumes.quantity import bytes_in
+from volready.agent.volumes.selectors import Selector, Term
 from volready.agent.volumes.types import VOLUME_TYPES, VolumeType
+
+CLAIM = "PersistentVolumeClaim"
+NO_PROVISIONER = "kubernetes.io/no-provisioner"
+ACCESS_MODES = ("ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod")
 
 
 def is_for_one_node(access_modes: Sequence[str]) -> bool:
     return bool(access_modes) and all(mode in ("ReadWriteOnce", "ReadWriteOncePod") for mode in access_modes)
 
 
-@dataclass(frozen=True)
-class Claim:
-    phase: str
-    volume_name: str
-    class_name: str
-    selected_node: str  # the scheduler's choice, for a class that waits for the first consumer
+@dataclass(frozen=True, kw_only=True)
+class Claim(ApiObject):
+    kinds = (CLAIM,)
+
+    phase: str = ""
+    volume_name: str = ""
+    class_name: str = ""
+    takes_default_class: bool = False  # an empty storageClassName asks for no class at all
+    selected_node: str = ""  # the scheduler's choice, for a class that waits for the first consumer
+    access_modes: tuple[str, ...] = ()  # empty where pasted text does not show what it asks for
+    volume_mode: str = ""
+    size: str = ""
+    capacity: str = ""  # what it has been given
+    selector: Term | None = None
+    attributes_class: str = ""
+    data_source: Ref | None = None
+
+    @property
+    def bytes(self) -> int:
+        return bytes_in(self.size)
+
+    @property
+    def is_being_deleted(self) -> bool:
+        """kubectl's tables and descriptions show it in place of the phase."""
+        return bool(self.deleted) or self.phase == "Terminating"
+
+
+@dataclass(frozen=True, kw_only=True)
+class StorageClass(ApiObject):
+    kinds = ("StorageClass",)
+
+    provisioner: str = ""
+    parameters: Mapping[str, str] = field(default_factory=dict)  # with their keys in lower case
+    waits_for_pod: bool = False
+    is_default: bool = False
+    mount_options: tuple[str, ...] = ()
+    topologies: Sequence[Any] = ()  # its allowedTopologies, which placement.py reads
+
+    @property
+    def makes_volumes(self) -> bool:
+        return self.provisioner not in ("", NO_PROVISIONER)
+
+    @cached_property
+    def selector(self) -> Selector | None:
+        return from_topologies(self.topologies, exact=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PersistentVolume(ApiObject):
+    kinds = ("PersistentVolume",)
+
+    phase: str = ""
+    message: str = ""  # why it has failed
+    bound_to: Ref = field(default_factory=Ref)  # its claimRef; without a name if it has none
+    bound_uid: str = ""
+    class_name: str = ""
     access_modes: tuple[str, ...] = ()
     volume_mode: str = ""
-    is_being_deleted: bool = False
-
-
-@dataclass(frozen=True)
-class StorageClass:
-    name: str
-    provisioner: str
-    parameters: Mapping[str, str]  # with their keys in lower case
-    waits_for_pod: bool
-
-
-@dataclass(frozen=True)
-class PersistentVolume:
-    phase: str
-    bound_to: Ref  # its claimRef; without a name if it has none
-    class_name: str
-    access_modes: tuple[str, ...]
-    handle: str = ""  # what its CSI driver calls it
+    size: str = ""
+    attributes_class: str = ""
     reclaim_policy: str = ""  # empty where it is not known
+    driver: str = ""  # the CSI driver that it names, or that its in-tree type is redirected to
+    handle: str = ""  # what its CSI driver calls it
+    mount_options: tuple[str, ...] = ()
+    migrated_to: str = ""
+    # What these two mean depends on the driver and the nodes; sources.py and placement.py read them.
+    source: Object = field(default_factory=dict)
+    affinity: Any = None
+
+    @property
+    def bytes(self) -> int:
+        return bytes_in(self.size)
 
     @property
     def is_retained(self) -> bool:
@@ -50,6 +105,22 @@ class PersistentVolume:
     def is_retired(self) -> bool:
         """No pod can mount it again as it is."""
         return self.phase in ("Released", "Failed")
+
+    @cached_property
+    def selector(self) -> Selector | None:
+        return from_affinity(self.affinity, exact=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attachment(ApiObject):
+    kinds = ("VolumeAttachment",)
+
+    driver: str = ""
+    volume_name: str = ""
+    node_name: str = ""
+    is_attached: bool = False
+    attach_error: str = ""
+    detach_error: str = ""
 
 
 @dataclass(frozen=True)
@@ -77,6 +148,8 @@ class Volume:
     claim: Claim | None = None
     pv_name: str = ""
     pv: PersistentVolume | None = None
+    disk: str = ""  # tells an inline disk of a cloud from the driver's others
+    host_path_type: str = ""
 
     @property
     def title(self) -> str:
@@ -101,6 +174,10 @@ class Volume:
     @property
     def is_being_deleted(self) -> bool:
         return self.claim is not None and self.claim.is_being_deleted
+
+    @property
+    def is_for_one_pod(self) -> bool:
+        return self.claim is not None and "ReadWriteOncePod" in self.claim.access_modes
 
     @property
     def is_its_own(self) -> bool:

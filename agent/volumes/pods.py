@@ -15,7 +15,7 @@ POD_SPEC_AT = {
     ("spec", "template", "spec"),
 )
 UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"  # a field selector
-_MIRROR = "kubernetes.io/config.mirror"
+MIRROR = "kubernetes.io/config.mirror"
 _NOT_INLINE = {"name", "persistentVolumeClaim", "ephemeral"} | {
     "configMap",
     "downwardAPI",
@@ -31,18 +31,9 @@ def containers_of(pod: Object) -> list[Any]:
     return list_at(pod, "spec", "containers") + list_at(pod, "spec", "initContainers")
 
 
-def mounts_of(pod: Object, *keys: str) -> list[Any]:
-    """The entries of its containers' volumeMounts or volumeDevices."""
-    return [each for container in containers_of(pod) for key in keys for each in list_at(container, key)]
-
-
-def is_mirror(pod: Object) -> bool:
-    return bool(at(pod, "metadata", "annotations", _MIRROR))
-
-
-def container_states(pod: Object) -> list[Any]:
+def container_statuses(pod: Object) -> list[Any]:
     keys = ("initContainerStatuses", "containerStatuses")
-    return [at(each, "state") for key in keys for each in list_at(pod, "status", key)]
+    return [each for key in keys for each in list_at(pod, "status", key)]
 
 
 def is_finished(pod: Object) -> bool:
@@ -60,9 +51,10 @@ def has_mounted(pod: Object) -> bool:
     """
     if is_finished(pod) or text_at(condition_of(pod, "PodReadyToStartContainers"), "status") == "True":
         return True
+    states = (at(each, "state") for each in container_statuses(pod))
     return any(
         at(state, "running") is not None or text_at(state, "waiting", "reason") not in _BEFORE_MOUNT
-        for state in container_states(pod)
+        for state in states
     )
 
 
@@ -73,15 +65,19 @@ def is_waiting(pod: Object) -> bool:
 
 def folder_uids(pod: Object) -> set[str]:
     """What the kubelet may name its folder after: its UID or, for a static pod, the hash in its mirror."""
-    mirrored = text_at(pod, "metadata", "annotations", _MIRROR)
+    mirrored = text_at(pod, "metadata", "annotations", MIRROR)
     # A tenant can write that annotation too, and must not pass for a pod whose UID has the usual dashes.
     return {text_at(pod, "metadata", "uid"), *([mirrored] if len(mirrored) == 32 else [])}
 
 
+def is_inline(entry: Object) -> bool:
+    """Whether the pod defines this volume itself, and it is not one that the kubelet makes on the node."""
+    return not entry.keys() <= _NOT_INLINE
+
+
 def inline_volume_names(pod: Object) -> list[str]:
-    """The volumes that it defines itself, apart from those that the kubelet makes on the node."""
     entries = (mapping_at(each) for each in list_at(pod, "spec", "volumes"))
-    return [text_at(each, "name") for each in entries if each.keys() - _NOT_INLINE]
+    return [text_at(each, "name") for each in entries if is_inline(each)]
 
 
 def has_own_users(pod: Object) -> bool:
@@ -91,11 +87,6 @@ def has_own_users(pod: Object) -> bool:
 
 def node_of(pod: Object) -> str:
     return text_at(pod, "spec", "nodeName")
-
-
-def is_healthy(pod: Object) -> bool:
-    ready = text_at(condition_of(pod, "Ready"), "status") == "True"
-    return (ready or text_at(pod, "status", "phase") == "Succeeded") and not is_terminating(pod)
 
 
 def pod_spec(workload: Object) -> Object:

@@ -1,12 +1,12 @@
-"""Turns a pod, a claim, a PersistentVolume or a class into typed volumes, for every command."""
+"""Reads claims, PersistentVolumes, classes and attachments, and says what the kubelet would mount."""
 
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Protocol
 
 from volready.agent.common.objects import (
     Object,
-    Objects,
     Ref,
     at,
     list_at,
@@ -17,15 +17,16 @@ from volready.agent.common.objects import (
     texts_at,
 )
 from volready.agent.volumes.attributes import folded, usage
-from volready.agent.volumes.model import Claim, PersistentVolume, StorageClass, Volume
-from volready.agent.volumes.pods import containers_of, mounts_of
-from volready.agent.volumes.sources import read_provisioner, read_source
+from volready.agent.volumes.meta import read_metadata
+from volready.agent.volumes.model import CLAIM, Attachment, Claim, PersistentVolume, StorageClass, Volume
+from volready.agent.volumes.placement import NODE_AFFINITY, volume_affinity
+from volready.agent.volumes.selectors import read_label_selector
+from volready.agent.volumes.sources import driver_of, read_provisioner, read_source
 from volready.checks.catalog import BUILT_IN, Catalog
 from volready.checks.drivers import find_driver
 
 MOUNT_OPTIONS = "volume.beta.kubernetes.io/mount-options"
 STORAGE_CLASS = "volume.beta.kubernetes.io/storage-class"
-NODE_AFFINITY = "volume.alpha.kubernetes.io/node-affinity"
 MIGRATED_TO = "pv.kubernetes.io/migrated-to"
 SELECTED_NODE = "volume.kubernetes.io/selected-node"
 IS_DEFAULT = "storageclass.kubernetes.io/is-default-class"
@@ -40,51 +41,123 @@ ANNOTATIONS = (
     IS_DEFAULT,
     WAS_DEFAULT,
 )
-CLAIM = "PersistentVolumeClaim"
+
+
+class Storage(Protocol):
+    """Where a claim's volume is looked up."""
+
+    def claim(self, ref: Ref) -> Claim | None: ...
+
+    def volume(self, name: str) -> PersistentVolume | None: ...
+
+    def storage_class(self, name: str) -> StorageClass | None: ...
+
+
+def _annotation(item: Object, key: str) -> str:
+    return text_at(item, "metadata", "annotations", key)
 
 
 def class_name_of(item: Object) -> str:
-    old_style = text_at(item, "metadata", "annotations", STORAGE_CLASS)
-    return old_style or text_at(item, "spec", "storageClassName")
+    return _annotation(item, STORAGE_CLASS) or text_at(item, "spec", "storageClassName")
 
 
 def read_claim(item: Object) -> Claim:
-    phase = text_at(item, "status", "phase")
+    spec, class_name = mapping_at(item, "spec"), class_name_of(item)
+    source, data_source = mapping_at(spec, "dataSourceRef") or mapping_at(spec, "dataSource"), None
+    if source:
+        namespace = text_at(source, "namespace") or namespace_of(item)
+        data_source = Ref(text_at(source, "kind"), namespace, text_at(source, "name"))
     return Claim(
-        phase=phase,
-        volume_name=text_at(item, "spec", "volumeName"),
-        class_name=class_name_of(item),
-        selected_node=text_at(item, "metadata", "annotations", SELECTED_NODE),
-        access_modes=tuple(texts_at(item, "spec", "accessModes")),
-        volume_mode=text_at(item, "spec", "volumeMode"),
-        # kubectl's tables and descriptions show it in place of the phase.
-        is_being_deleted=bool(at(item, "metadata", "deletionTimestamp")) or phase == "Terminating",
+        **read_metadata(item, CLAIM),
+        phase=text_at(item, "status", "phase"),
+        volume_name=text_at(spec, "volumeName"),
+        class_name=class_name,
+        takes_default_class=not class_name and spec.get("storageClassName") is None,
+        selected_node=_annotation(item, SELECTED_NODE),
+        access_modes=tuple(texts_at(spec, "accessModes")),
+        volume_mode=text_at(spec, "volumeMode"),
+        size=text_at(spec, "resources", "requests", "storage"),
+        capacity=text_at(item, "status", "capacity", "storage"),
+        selector=read_label_selector(spec["selector"]) if spec.get("selector") else None,
+        attributes_class=text_at(spec, "volumeAttributesClassName"),
+        data_source=data_source,
     )
 
 
 def read_class(item: Object) -> StorageClass:
-    waits = text_at(item, "volumeBindingMode") == "WaitForFirstConsumer"
     return StorageClass(
-        name_of(item), text_at(item, "provisioner"), folded(mapping_at(item, "parameters")), waits
+        **read_metadata(item, "StorageClass"),
+        provisioner=text_at(item, "provisioner"),
+        parameters=folded(mapping_at(item, "parameters")),
+        waits_for_pod=text_at(item, "volumeBindingMode") == "WaitForFirstConsumer",
+        is_default="true" in (_annotation(item, IS_DEFAULT), _annotation(item, WAS_DEFAULT)),
+        mount_options=tuple(texts_at(item, "mountOptions")),
+        topologies=list_at(item, "allowedTopologies"),
     )
 
 
-def is_default_class(item: Object) -> bool:
-    return any(text_at(item, "metadata", "annotations", key) == "true" for key in (IS_DEFAULT, WAS_DEFAULT))
+def read_persistent_volume(item: Object) -> PersistentVolume:
+    spec, old_options = mapping_at(item, "spec"), _annotation(item, MOUNT_OPTIONS)
+    holder = mapping_at(spec, "claimRef")
+    return PersistentVolume(
+        **read_metadata(item, "PersistentVolume"),
+        phase=text_at(item, "status", "phase"),
+        message=text_at(item, "status", "message"),
+        bound_to=Ref(CLAIM, text_at(holder, "namespace"), text_at(holder, "name")),
+        bound_uid=text_at(holder, "uid"),
+        class_name=class_name_of(item),
+        access_modes=tuple(filter(None, texts_at(spec, "accessModes"))),
+        volume_mode=text_at(spec, "volumeMode"),
+        size=text_at(spec, "capacity", "storage"),
+        attributes_class=text_at(spec, "volumeAttributesClassName"),
+        reclaim_policy=text_at(spec, "persistentVolumeReclaimPolicy"),
+        driver=driver_of(spec),
+        handle=text_at(spec, "csi", "volumeHandle"),
+        mount_options=(old_options,) if old_options else tuple(texts_at(spec, "mountOptions")),
+        migrated_to=_annotation(item, MIGRATED_TO),
+        source={key: value for key, value in spec.items() if key not in ("claimRef", "capacity")},
+        affinity=volume_affinity(item),
+    )
 
 
-def takes_default_class(claim: Object) -> bool:
-    """An empty storageClassName asks for no class at all."""
-    return not class_name_of(claim) and at(claim, "spec", "storageClassName") is None
+def read_attachment(item: Object) -> Attachment:
+    return Attachment(
+        **read_metadata(item, "VolumeAttachment"),
+        driver=text_at(item, "spec", "attacher"),
+        volume_name=text_at(item, "spec", "source", "persistentVolumeName"),
+        node_name=text_at(item, "spec", "nodeName"),
+        is_attached=at(item, "status", "attached") is True,
+        attach_error=text_at(item, "status", "attachError", "message"),
+        detach_error=text_at(item, "status", "detachError", "message"),
+    )
 
 
-def volume_of_class(item: Object, catalog: Catalog, claim: Claim | None = None) -> Volume:
+def volume_of_class(of_class: StorageClass, catalog: Catalog, claim: Claim | None = None) -> Volume:
     """What it would make: for `claim`, or for one that only one node mounts."""
-    known = read_class(item)
-    asked = usage(item, claim.access_modes, claim.volume_mode) if claim else usage(item, (), "")
-    volume = read_provisioner(known.provisioner, {**known.parameters, **asked}, catalog)
-    options = (*texts_at(item, "mountOptions"), *volume.mount_options)
-    return replace(volume, name=known.name, mount_options=options)
+    topologies = {"allowedTopologies": of_class.topologies}
+    asked = usage(topologies, claim.access_modes, claim.volume_mode) if claim else usage(topologies, (), "")
+    volume = read_provisioner(of_class.provisioner, {**of_class.parameters, **asked}, catalog)
+    return replace(volume, name=of_class.name, mount_options=(*of_class.mount_options, *volume.mount_options))
+
+
+def volume_of(
+    pv: PersistentVolume,
+    catalog: Catalog = BUILT_IN,
+    namespace: str = "",
+    of_class: StorageClass | None = None,
+    region: str = "",
+) -> Volume:
+    """`namespace` is its pod's, for one that has no claimRef."""
+    volume = read_source(pv.source, catalog, pv.bound_to.namespace or namespace, of_class, region)
+    is_migrated = volume.type == "rbd" and pv.migrated_to
+    return replace(
+        volume,
+        name=pv.name,
+        driver=pv.migrated_to if is_migrated else volume.driver,
+        mount_options=(*pv.mount_options, *volume.mount_options),
+        pv_name=pv.name,
+        pv=pv,
+    )
 
 
 def read_volume(
@@ -94,33 +167,8 @@ def read_volume(
     of_class: Object | None = None,
     region: str = "",
 ) -> Volume:
-    """From a PersistentVolume. `namespace` is its pod's, for one that has no claimRef."""
-    spec, name = mapping_at(item, "spec"), name_of(item)
-    bound_to = Ref(CLAIM, text_at(spec, "claimRef", "namespace"), text_at(spec, "claimRef", "name"))
-    volume = read_source(
-        spec, catalog, bound_to.namespace or namespace, read_class(of_class) if of_class else None, region
-    )
-    old_style = text_at(item, "metadata", "annotations", MOUNT_OPTIONS)
-    migrated_to = text_at(item, "metadata", "annotations", MIGRATED_TO) if volume.type == "rbd" else ""
-    modes = tuple(texts_at(spec, "accessModes"))
-    return replace(
-        volume,
-        name=name,
-        driver=migrated_to or volume.driver,
-        mount_options=(
-            *([old_style] if old_style else texts_at(spec, "mountOptions")),
-            *volume.mount_options,
-        ),
-        pv_name=name,
-        pv=PersistentVolume(
-            phase=text_at(item, "status", "phase"),
-            bound_to=bound_to,
-            class_name=class_name_of(item),
-            access_modes=modes,
-            handle=text_at(spec, "csi", "volumeHandle"),
-            reclaim_policy=text_at(spec, "persistentVolumeReclaimPolicy"),
-        ),
-    )
+    typed_class = read_class(of_class) if of_class else None
+    return volume_of(read_persistent_volume(item), catalog, namespace, typed_class, region)
 
 
 def endpoints_of(item: Object) -> list[Ref]:
@@ -134,42 +182,26 @@ def claims_of(pod: Object) -> dict[str, Ref]:
     claims = {}
     for entry in list_at(pod, "spec", "volumes"):
         name = text_at(entry, "name")
-        claim = text_at(entry, "persistentVolumeClaim", "claimName")
-        if claim := claim if at(entry, "ephemeral") is None else f"{name_of(pod)}-{name}":
+        if at(entry, "ephemeral") is not None:
+            claims[name] = Ref(CLAIM, namespace_of(pod), f"{name_of(pod)}-{name}")
+        elif claim := text_at(entry, "persistentVolumeClaim", "claimName"):
             claims[name] = Ref(CLAIM, namespace_of(pod), claim)
     return claims
 
 
-def volumes_of(pod: Object, objects: Objects, catalog: Catalog) -> list[Volume]:
-    """The volumes that can hold the pod up: the kubelet skips those that no container uses."""
-    used = {text_at(each, "name") for each in mounts_of(pod, "volumeMounts", "volumeDevices")}
-    volumes, claims = [], claims_of(pod)
-    for entry in list_at(pod, "spec", "volumes"):
-        if (name := text_at(entry, "name")) in claims:
-            volumes.append(claimed_volume(name, claims[name], objects, catalog))
-        elif name in used or not containers_of(pod):
-            volumes.append(replace(read_source(mapping_at(entry), catalog, namespace_of(pod)), name=name))
-    return volumes
-
-
-def claimed_volume(name: str, ref: Ref, objects: Objects, catalog: Catalog) -> Volume:
-    claim = read_claim(item) if (item := objects.get(ref)) else None
-    volume = (
-        named_volume(claim.volume_name, ref.namespace, objects, catalog)
-        if claim and claim.volume_name
-        else Volume()
-    )
+def claimed_volume(name: str, ref: Ref, storage: Storage, catalog: Catalog) -> Volume:
+    claim, volume = storage.claim(ref), Volume()
+    if claim and claim.volume_name:
+        volume = named_volume(claim.volume_name, ref.namespace, storage, catalog)
     return replace(volume, name=name, claim_ref=ref, claim=claim, requires={ref: [], **volume.requires})
 
 
-def named_volume(name: str, namespace: str, objects: Objects, catalog: Catalog) -> Volume:
-    ref = Ref("PersistentVolume", "", name)
-    if not (item := objects.get(ref)):
+def named_volume(name: str, namespace: str, storage: Storage, catalog: Catalog) -> Volume:
+    ref, pv = Ref("PersistentVolume", "", name), storage.volume(name)
+    if not pv:
         return Volume(name, pv_name=name, requires={ref: []})
-    volume = read_volume(item, catalog, namespace)
     # A class can tell which of its protocols a driver uses.
-    if (driver := find_driver(volume.driver, catalog.drivers)) and driver.variants and class_name_of(item):
-        volume = read_volume(
-            item, catalog, namespace, objects.get(Ref("StorageClass", "", class_name_of(item)))
-        )
+    driver = find_driver(pv.driver, catalog.drivers)
+    of_class = storage.storage_class(pv.class_name) if driver and driver.variants and pv.class_name else None
+    volume = volume_of(pv, catalog, namespace, of_class)
     return replace(volume, requires={ref: [], **volume.requires})

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
 from volready.agent.common.errors import UsageError, quoted
+from volready.agent.common.objects import at, list_at, mapping_at, text_at, texts_at
 from volready.checks.model import Requirement
 
 Term = tuple[Requirement, ...]  # all must hold
@@ -39,6 +40,24 @@ def requirement(key: str, operator: str, values: Iterable[str] = ()) -> Requirem
 def from_labels(labels: Mapping[str, str]) -> Selector:
     term = tuple(requirement(key, "In", [value]) for key, value in sorted(labels.items()))
     return (term,) if term else ()
+
+
+def read_label_selector(selector: Any) -> Term:
+    """From a LabelSelector. An empty one selects everything."""
+    exact = [
+        Requirement(key, "In", (text_at(value),))
+        for key, value in mapping_at(selector, "matchLabels").items()
+    ]
+    expressions = (
+        Requirement(text_at(each, "key"), each["operator"], tuple(texts_at(each, "values")))
+        for each in list_at(selector, "matchExpressions")
+        if at(each, "operator") in ("In", "NotIn", "Exists", "DoesNotExist")
+    )
+    return (*exact, *expressions)
+
+
+def holds(term: Term, labels: Mapping[str, str]) -> bool:
+    return all(each.holds(labels) for each in term)
 
 
 def parse_term(text: str) -> Term:

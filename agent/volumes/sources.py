@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -20,10 +21,10 @@ from volready.agent.volumes.attributes import (
     usage,
 )
 from volready.agent.volumes.model import StorageClass, Volume
-from volready.agent.volumes.types import VOLUME_TYPES
+from volready.agent.volumes.types import VOLUME_TYPES, driver_behind
 from volready.checks.catalog import Catalog
 from volready.checks.drivers import Driver, every_driver, find_driver, unknown_driver
-from volready.checks.host_needs import DEFAULT_FILESYSTEM, NO_FILESYSTEM
+from volready.checks.host_needs import DEFAULT_FILESYSTEM, ISCSI_INTERFACE, NO_FILESYSTEM
 from volready.checks.mount_options import mount_options
 
 PV_SETTINGS = ("accessModes", "mountOptions", "nodeAffinity", "storageClassName", "volumeMode")
@@ -35,6 +36,21 @@ def volume_type(spec: Object) -> str:
     others = ("name", *PV_SETTINGS, *_PV_UNREAD)
     keys = [key for key, value in spec.items() if key not in others and value is not None]
     return next((key for key in keys if isinstance(spec[key], dict)), keys[0] if keys else "")
+
+
+def driver_of(spec: Object) -> str:
+    """The CSI driver that it names, or that its in-tree type is redirected to."""
+    if "csi" in spec:
+        return text_at(spec, "csi", "driver")
+    known = VOLUME_TYPES.get(volume_type(spec))
+    return known.driver if known else ""
+
+
+def disk_of(spec: Object) -> str:
+    """What tells a cloud's in-tree disk from the driver's other volumes."""
+    if "csi" in spec or not driver_of(spec):
+        return ""
+    return json.dumps(spec[volume_type(spec)], sort_keys=True, default=str)
 
 
 def read_source(
@@ -66,7 +82,7 @@ def read_source(
         modes = texts_at(spec, "accessModes") if kind == "csi" else ()
         attributes |= usage(spec, modes, text_at(spec, "volumeMode"))
         attributes |= {"fstype": fs_type} if fs_type else {}
-        volume = replace(volume, driver=known.driver or text_at(source, "driver"))
+        volume = replace(volume, driver=driver_of(spec), disk=disk_of(spec))
         around = {"region": region, **mount_options(texts_at(spec, "mountOptions"))}
         return _by_driver(volume, attributes, catalog, of_class.parameters if of_class else {}, around)
     if kind in ("rbd", "iscsi", "fc", "local"):
@@ -81,8 +97,10 @@ def read_source(
         return replace(volume, hosts=monitor_hosts(texts_at(source, "monitors")))
     if kind == "iscsi":
         portals = split_hosts([text_at(source, "targetPortal"), *texts_at(source, "portals")])
-        return replace(volume, hosts=portals, remote_path=text_at(source, "iqn"))
-    return replace(volume, path=text_at(source, "driver" if kind == "flexVolume" else "path"))
+        features = _interface(text_at(source, "iscsiInterface"))
+        return replace(volume, hosts=portals, remote_path=text_at(source, "iqn"), features=features)
+    path = text_at(source, "driver" if kind == "flexVolume" else "path")
+    return replace(volume, path=path, host_path_type=text_at(spec, "hostPath", "type"))
 
 
 def read_provisioner(provisioner: str, parameters: Mapping[str, str], catalog: Catalog) -> Volume:
@@ -98,8 +116,7 @@ def read_provisioner(provisioner: str, parameters: Mapping[str, str], catalog: C
             features=(parameters.get("imagefeatures", ""),),
             hosts=monitor_hosts([parameters.get("monitors", "")]),
         )
-    redirected = (each.driver for each in VOLUME_TYPES.values() if each.provisioner == provisioner)
-    name = next(redirected, provisioner)
+    name = driver_behind(provisioner)
     if "/" in name:
         why = f"the provisioner {quoted(name)} is not a CSI driver; only its volumes show their needs"
         return Volume(not_checked=why)
@@ -128,23 +145,31 @@ def _by_driver(
     if protocol.windows_only:
         return replace(volume, not_checked=f"{volume.driver} mounts {protocol.family} only on Windows nodes")
     family = protocol.family
-    if family == "rbd" and not features:  # any other mounter lifts the kernel's limits
-        features = (own.get("imagefeatures", ""),)
+    if family == "rbd" and set(features) <= {"encrypted"}:  # any other mounter lifts the kernel's limits
+        features = (*features, own.get("imagefeatures", ""))
     address, options_from, added_options = driver.mounting(family)
     hosts, path = read_address(address, {**around, **own} if address.template else own)
+    features += _interface(first_of([address.interface], own))
     return replace(
         volume,
         family=family,
         is_guess=protocol.guess,
         fs_type="" if catalog.families[family].fs_types else fs_type,  # no filesystem is made on the node
         features=(*features, marked) if marked else features,
-        mount_options=tuple(filter(None, (first_of([options_from], own), *added_options))),
+        mount_options=tuple(filter(None, (driver.options_in(first_of([options_from], own)), *added_options))),
         hosts=hosts or None,
         remote_path=path,
         ceph_cluster=first_of([address.ceph_cluster], own),
         # Only a class can leave its pool to a default.
         pool=read_pool(driver.pool, own) if first_of(driver.pool.name, own) or not volume.type else "",
     )
+
+
+def _interface(name: str) -> tuple[str, ...]:
+    """As a need's feature. An offload adapter's iface, with colons in its name, is made on demand."""
+    if name == "default" or not re.fullmatch(r"[A-Za-z0-9_.-]{1,56}", name):
+        return ()
+    return (ISCSI_INTERFACE + name,)
 
 
 def _clues(guide: Driver, name: str, attributes: Mapping[str, str]) -> dict[str, str]:
@@ -170,6 +195,8 @@ def _required(kind: str, spec: Object, namespace: str) -> dict[Ref, list[str]]:
     if kind == "glusterfs":  # only a PersistentVolume, which has no name in its spec, may point elsewhere
         elsewhere = "" if "name" in spec else text_at(source, "endpointsNamespace")
         require("Endpoints", text_at(source, "endpoints"), elsewhere)
+    if kind == "csi":
+        require("SecretProviderClass", text_at(source, "volumeAttributes", "secretProviderClass"))
     if kind == "azureFile":
         require("Secret", text_at(source, "secretName"), text_at(source, "secretNamespace"))
     # The iSCSI plugin reads its Secret only for CHAP.

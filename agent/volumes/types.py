@@ -33,7 +33,7 @@ VOLUME_TYPES = {
     "azureFile": _redirected("azure-file", "file.csi.azure.com"),
     "cinder": _redirected("cinder", "cinder.csi.openstack.org"),
     "gcePersistentDisk": _redirected("gce-pd", "pd.csi.storage.gke.io"),
-    "portworxVolume": _redirected("portworx-volume", "pxd.portworx.com", (1, 33)),
+    "portworxVolume": _redirected("portworx-volume", "pxd.portworx.com", (1, 31)),
     "vsphereVolume": _redirected("vsphere-volume", "csi.vsphere.vmware.com"),
     "photonPersistentDisk": VolumeType(removed_in=(1, 16)),
     "scaleIO": VolumeType(removed_in=(1, 22)),
@@ -48,3 +48,11 @@ def type_made_by(provisioner: str) -> str:
         each.provisioner or f"kubernetes.io/{name.lower()}": name for name, each in VOLUME_TYPES.items()
     }
     return spellings.get(provisioner, "")
+
+
+def driver_behind(provisioner: str) -> str:
+    """For an in-tree provisioner, the CSI driver that took over; else the provisioner itself."""
+    return (
+        next((each.driver for each in VOLUME_TYPES.values() if each.provisioner == provisioner), "")
+        or provisioner
+    )

@@ -1,26 +1,19 @@
-"""Which pods a workload has, and the pod and the claims that it would make."""
+"""Pods, and the workloads that make them."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-from volready.agent.common.objects import (
-    Object,
-    Ref,
-    at,
-    list_at,
-    mapping_at,
-    name_of,
-    ref_of,
-    text_at,
-    texts_at,
-)
-from volready.agent.volumes.known import KnownObjects
-from volready.agent.volumes.pods import POD_SPEC_AT, pod_spec
-from volready.agent.volumes.reader import CLAIM, claims_of
-from volready.checks.model import Requirement
+from volready.agent.common.objects import Object, Ref, at, condition_of, list_at, mapping_at, text_at
+from volready.agent.volumes import pods
+from volready.agent.volumes.meta import ApiObject, labels_of, read_metadata
+from volready.agent.volumes.model import CLAIM, Claim, Volume
+from volready.agent.volumes.pod_spec import PodSpec, PodVolume, read_pod_spec
+from volready.agent.volumes.reader import read_claim
+from volready.agent.volumes.sources import read_source
+from volready.checks.catalog import Catalog
 
 WORKLOADS = (
     "Deployment",
@@ -32,103 +25,228 @@ WORKLOADS = (
     "ReplicationController",
 )
 # The kind that stands between a workload and its pods, and how the controller ends its name.
-_THROUGH = {"Deployment": ("ReplicaSet", r"-[a-z0-9]{1,10}"), "CronJob": ("Job", r"-\d{1,12}")}
+_THROUGH = {"ReplicaSet": ("Deployment", r"-[a-z0-9]{1,10}"), "Job": ("CronJob", r"-\d{1,12}")}
+# How a pod's name goes on after that of its workload.
+_POD_ENDINGS = {
+    "Deployment": r"-[a-z0-9]{1,10}-[a-z0-9]{5}",
+    "CronJob": r"-\d{1,12}-[a-z0-9]{5}",
+    "StatefulSet": r"-\d+",
+    "Job": r"(?:-\d+)?-[a-z0-9]{5}",
+}
 
 
-class Template(NamedTuple):
-    pod: Object
-    claims: dict[Ref, Object]  # made along with it, unless they exist
+class ContainerState(NamedTuple):
+    name: str
+    is_running: bool
+    waiting_reason: str
+    waiting_message: str
 
 
-def labels_of(item: Any) -> dict[str, str]:
-    return {key: text_at(value) for key, value in mapping_at(item, "metadata", "labels").items()}
+@dataclass(frozen=True, kw_only=True)
+class Pod(ApiObject):
+    kinds = ("Pod",)
+
+    spec: PodSpec = field(default_factory=PodSpec)
+    phase: str = ""
+    status_reason: str = ""
+    has_status: bool = False
+    has_mounted: bool = False
+    is_ready: bool = False
+    unschedulable: str = ""  # what the scheduler last said
+    containers: tuple[ContainerState, ...] = ()
+    mirror_of: str = ""  # the hash by which the kubelet knows a static pod
+
+    @property
+    def node_name(self) -> str:
+        return self.spec.node_name
+
+    @property
+    def is_finished(self) -> bool:
+        return self.phase in ("Succeeded", "Failed")
+
+    @property
+    def is_healthy(self) -> bool:
+        return (self.is_ready or self.phase == "Succeeded") and not self.deleted
+
+    @property
+    def is_stuck(self) -> bool:
+        return bool(self.deleted) or not self.has_mounted or self.phase == "Pending"
+
+    @property
+    def has_running_container(self) -> bool:
+        return any(each.is_running for each in self.containers)
+
+    @property
+    def has_storage(self) -> bool:
+        """Beyond what the kubelet makes on the node."""
+        return any(not each.source or pods.is_inline(each.source) for each in self.spec.volumes)
+
+    def volumes(self, catalog: Catalog) -> list[Volume]:
+        """Those that can hold it up. Of one that has a claim, only the claim's name is known."""
+        volumes = []
+        for each in self.spec.volumes:
+            if claim := self.claim_of(each):
+                volumes.append(Volume(each.name, claim_ref=claim))
+            elif self.spec.uses(each.name):
+                volumes.append(replace(read_source(each.source, catalog, self.namespace), name=each.name))
+        return volumes
+
+    def claim_of(self, volume: PodVolume) -> Ref | None:
+        """An ephemeral volume's claim is named after the pod and the volume."""
+        name = f"{self.name}-{volume.name}" if volume.is_ephemeral else volume.claim_name
+        return Ref(CLAIM, self.namespace, name) if name else None
+
+    @property
+    def claims(self) -> list[Ref]:
+        return list(dict.fromkeys(filter(None, map(self.claim_of, self.spec.volumes))))
+
+    @property
+    def planned_claims(self) -> dict[Ref, Claim]:
+        """Those that are made along with it, unless they exist."""
+        planned = {}
+        for volume in self.spec.volumes:
+            if volume.template and (ref := self.claim_of(volume)):
+                planned[ref] = replace(volume.template, ref=ref, uid="", phase="")
+        return planned
+
+    def belongs_to(self, workload: Ref) -> bool:
+        """By its owners, since selectors can overlap. Text that shows no owner leaves only the name."""
+        if self.owners:
+            makers = [*self.owners, *map(made_for, self.owners)]
+            return any((each.kind, each.name) == (workload.kind, workload.name) for each in makers)
+        ending = _POD_ENDINGS.get(workload.kind, r"-[a-z0-9]{5}")
+        return not self.created and bool(re.fullmatch(re.escape(workload.name) + ending, self.name))
 
 
-def template_labels(workload: Object) -> dict[str, str]:
-    return labels_of(at(workload, *POD_SPEC_AT[workload["kind"]][:-1]))
-
-
-def selects(selector: Any, labels: Mapping[str, str]) -> bool:
-    """For a LabelSelector. An empty one selects everything."""
-    exact = mapping_at(selector, "matchLabels").items()
-    return all(labels.get(key) == text_at(value) for key, value in exact) and all(
-        Requirement(text_at(each, "key"), operator, tuple(texts_at(each, "values"))).holds(labels)
-        for each in list_at(selector, "matchExpressions")
-        if (operator := at(each, "operator")) in ("In", "NotIn", "Exists", "DoesNotExist")
+def read_pod(item: Object) -> Pod:
+    metadata = read_metadata(item, "Pod")
+    scheduled = condition_of(item, "PodScheduled")
+    return Pod(
+        **metadata,
+        spec=read_pod_spec(mapping_at(item, "spec"), metadata["ref"].namespace),
+        phase=text_at(item, "status", "phase"),
+        status_reason=text_at(item, "status", "reason"),
+        has_status=bool(at(item, "status")),
+        has_mounted=pods.has_mounted(item),
+        is_ready=_holds(item, "Ready"),
+        unschedulable=text_at(scheduled, "message") if text_at(scheduled, "status") == "False" else "",
+        containers=tuple(map(_read_state, pods.container_statuses(item))),
+        mirror_of=text_at(item, "metadata", "annotations", pods.MIRROR),
     )
 
 
-def acts_for(workload: Ref, kind: str, name: str) -> bool:
-    """Whether that object is the workload, or one through which it makes its pods."""
-    through, ending = _THROUGH.get(workload.kind, ("", ""))
-    if kind == through:
-        return bool(re.fullmatch(re.escape(workload.name) + ending, name))
-    return (kind, name) == (workload.kind, workload.name)
+def _read_state(status: Object) -> ContainerState:
+    waiting = at(status, "state", "waiting")
+    is_running = at(status, "state", "running") is not None
+    return ContainerState(
+        text_at(status, "name"), is_running, text_at(waiting, "reason"), text_at(waiting, "message")
+    )
 
 
-def pods_of(workload: Ref, known: KnownObjects, among: Iterable[Object] | None = None) -> list[Object]:
-    """By their owners, since selectors can overlap. Text that shows no owner leaves only the names."""
-    pods = known.find("Pod", namespace=workload.namespace) if among is None else among
-    between = _THROUGH.get(workload.kind, ("", ""))[1]
-    ending = {"StatefulSet": r"-\d+", "Job": r"(?:-\d+)?-[a-z0-9]{5}"}.get(workload.kind, r"-[a-z0-9]{5}")
-
-    def is_own(pod: Object) -> bool:
-        if owners := list_at(pod, "metadata", "ownerReferences"):
-            return any(acts_for(workload, text_at(each, "kind"), text_at(each, "name")) for each in owners)
-        is_whole = at(pod, "metadata", "creationTimestamp")
-        return not is_whole and bool(re.fullmatch(re.escape(workload.name) + between + ending, name_of(pod)))
-
-    return list(filter(is_own, pods))
+def _holds(item: Object, condition: str) -> bool:
+    return text_at(condition_of(item, condition), "status") == "True"
 
 
-def pods_by_claim(pods: Iterable[Object]) -> dict[str, list[Object]]:
-    """For the pods of one namespace, by the claim's name."""
-    users: dict[str, list[Object]] = {}
-    for pod in pods:
-        for name in {each.name for each in claims_of(pod).values()}:
-            users.setdefault(name, []).append(pod)
-    return users
+def made_for(owner: Ref) -> Ref:
+    """The Deployment behind a ReplicaSet or the CronJob behind a Job, by its name; else the owner itself."""
+    if owner.kind in _THROUGH:
+        kind, ending = _THROUGH[owner.kind]
+        if found := re.fullmatch(f"(.+){ending}", owner.name):
+            return Ref(kind, owner.namespace, found[1])
+    return owner
 
 
-def wanted_pods(workload: Object) -> int | None:
-    """None where it depends on the nodes, a schedule or the work that is left."""
-    if at(workload, "spec", "suspend") is True:
+@dataclass(frozen=True, kw_only=True)
+class Workload(ApiObject):
+    kinds = WORKLOADS
+
+    own_kind: str = ""  # of another project's workload, such as Rollout; `ref` has the nearest usual kind
+    spec: PodSpec = field(default_factory=PodSpec)
+    pod_labels: dict[str, str] = field(default_factory=dict)
+    claim_templates: tuple[Claim, ...] = ()
+    first_ordinal: int = 0
+    wanted_pods: int | None = None  # None where it depends on the nodes, a schedule or the work that is left
+    ready_pods: int | None = None  # None in a manifest
+    pods_at_once: int = 1  # at least one: a question about it is about its next pod
+    keeps_old_pod: bool = False  # a rollout of one replica waits for the new pod before it stops the old one
+    is_suspended: bool = False
+    is_complete: bool = False
+    failure: str = ""  # why a Job has given up
+    refusal: str = ""  # what the API server last told its controller
+
+    def pod(self, ordinal: int = 0) -> Pod:
+        """The pod that it would make. `ordinal` counts from its first."""
+        if self.ref.kind == "StatefulSet":
+            name = f"{self.name}-{self.first_ordinal + ordinal}"
+        else:
+            name = f"{self.name}-POD{ordinal or ''}"
+        spec = self.spec
+        if self.claim_templates:
+            volumes = {each.name: each for each in spec.volumes}
+            for template in self.claim_templates:
+                volumes[template.name] = PodVolume(template.name, {}, f"{template.name}-{name}", template)
+            spec = replace(spec, volumes=tuple(volumes.values()))
+        return Pod(ref=Ref("Pod", self.namespace, name), labels=self.pod_labels, spec=spec)
+
+
+def read_workload(item: Object, kind: str = "") -> Workload:
+    """`kind` is the usual kind as which another project's workload is read."""
+    metadata = read_metadata(item, kind)
+    ref, spec = metadata["ref"], mapping_at(item, "spec")
+    template = mapping_at(item, *pods.POD_SPEC_AT[ref.kind][:-1])
+    wanted = _wanted_pods(ref.kind, item)
+    failed, refused = condition_of(item, "Failed"), condition_of(item, "ReplicaFailure")
+    return Workload(
+        **metadata,
+        own_kind=text_at(item, "kind"),
+        spec=read_pod_spec(mapping_at(template, "spec"), ref.namespace),
+        pod_labels=labels_of(template),
+        claim_templates=tuple(read_claim(mapping_at(each)) for each in list_at(spec, "volumeClaimTemplates")),
+        first_ordinal=_number(spec, "ordinals", "start") or 0,
+        wanted_pods=wanted,
+        ready_pods=_ready_pods(item),
+        pods_at_once=max(1, _pods_at_once(ref.kind, item, wanted)),
+        keeps_old_pod=ref.kind == "Deployment" and _keeps_old_pod(mapping_at(spec, "strategy")),
+        is_suspended=spec.get("suspend") is True,
+        is_complete=_holds(item, "Complete"),
+        failure=(text_at(failed, "reason") or "Failed") if _holds(item, "Failed") else "",
+        refusal=text_at(refused, "message") if _holds(item, "ReplicaFailure") else "",
+    )
+
+
+def _number(item: Object, *keys: str) -> int | None:
+    found = at(item, *keys)
+    return found if isinstance(found, int) else None
+
+
+def _wanted_pods(kind: str, item: Object) -> int | None:
+    if at(item, "spec", "suspend") is True:
         return 0
-    if workload["kind"] == "DaemonSet":
-        count = at(workload, "status", "desiredNumberScheduled")
-    else:
-        count = (
-            None
-            if workload["kind"] in ("Job", "CronJob")
-            else mapping_at(workload, "spec").get("replicas", 1)
-        )
-    return count if isinstance(count, int) else None
+    if kind == "DaemonSet":
+        return _number(item, "status", "desiredNumberScheduled")
+    if kind in ("Job", "CronJob"):
+        return None
+    return 1 if at(item, "spec", "replicas") is None else _number(item, "spec", "replicas")
 
 
-def template_of(workload: Object, ordinal: int = 0) -> Template:
-    """The pod that it would make. `ordinal` counts a StatefulSet's pods from its first."""
-    ref, spec = ref_of(workload), pod_spec(workload)
-    start = at(workload, "spec", "ordinals", "start")
-    number = ordinal + (start if isinstance(start, int) else 0)
-    name = f"{ref.name}-{number}" if ref.kind == "StatefulSet" else ref.name
-    volumes = {text_at(each, "name"): each for each in list_at(spec, "volumes")}
-    made = {
-        f"{name}-{key}": mapping_at(each, "ephemeral", "volumeClaimTemplate")
-        for key, each in volumes.items()
-        if at(each, "ephemeral") is not None
-    }
-    for each in map(mapping_at, list_at(workload, "spec", "volumeClaimTemplates")):
-        made[claim := f"{name_of(each)}-{name}"] = each
-        volumes[name_of(each)] = {"name": name_of(each), "persistentVolumeClaim": {"claimName": claim}}
-    claims = {
-        Ref(CLAIM, ref.namespace, claim): {
-            "kind": CLAIM,
-            "metadata": mapping_at(each, "metadata") | {"name": claim, "namespace": ref.namespace},
-            "spec": mapping_at(each, "spec"),
-        }
-        for claim, each in made.items()
-    }
-    metadata = {"name": name, "namespace": ref.namespace, "labels": template_labels(workload)}
-    return Template(
-        {"kind": "Pod", "metadata": metadata, "spec": spec | {"volumes": [*volumes.values()]}}, claims
-    )
+def _ready_pods(item: Object) -> int | None:
+    """The API leaves a count of 0 out."""
+    if not mapping_at(item, "status"):
+        return None
+    return _number(item, "status", "readyReplicas") or _number(item, "status", "numberReady") or 0
+
+
+def _pods_at_once(kind: str, item: Object, wanted: int | None) -> int:
+    if kind in ("Job", "CronJob"):
+        job = mapping_at(item, *pods.POD_SPEC_AT[kind][:-2])
+        parallelism = _number(job, "parallelism") or 1
+        return min(parallelism, _number(job, "completions") or parallelism)
+    return 1 if kind == "DaemonSet" else wanted or 1
+
+
+def _keeps_old_pod(strategy: Object) -> bool:
+    if text_at(strategy, "type") == "Recreate":
+        return False
+    has_no_surge = re.fullmatch("0%?", text_at(strategy, "rollingUpdate", "maxSurge"))
+    may_stop_it = re.fullmatch(r"[1-9]\d*|100%", text_at(strategy, "rollingUpdate", "maxUnavailable"))
+    return not (has_no_surge or may_stop_it)

@@ -260,16 +260,19 @@ def test_a_misspelt_pod_is_a_usage_error(node):
     assert result.returncode == 2 and "no pod 'absent' in namespace default" in result.stderr
 
 
-def test_the_server_sends_no_secret_data_for_the_request_that_explain_makes(node):
+def test_the_server_sends_no_secret_data_for_the_requests_that_explain_makes(node):
     script = """if True:
         import sys
-        from volready.agent.explain.lookup import METADATA_ONLY
+        from volready.agent.cluster.live import AS_TABLE
         from volready.agent.kube.client import Client
         from volready.agent.kube.credentials import from_kubeconfig
-        print(*Client(from_kubeconfig(sys.argv[1])).get(sys.argv[2], accept=METADATA_ONLY))
+        client = Client(from_kubeconfig(sys.argv[1]))
+        for included in ("None", "Metadata"):
+            (row,) = client.get(sys.argv[2], {"includeObject": included}, AS_TABLE)["rows"]
+            print(*sorted(row["object"] or ["nothing"]))
     """
     argv = [sys.executable, "-c", script, node.cluster.kubeconfig(), f"/api/v1/namespaces/{APP}/secrets/key"]
-    assert sorted(node.cluster.network.run(argv).stdout.split()) == ["apiVersion", "kind", "metadata"]
+    assert node.cluster.network.run(argv).stdout.splitlines() == ["nothing", "apiVersion kind metadata"]
 
 
 def test_the_agent_puts_one_event_on_the_pod_even_across_a_restart(node):

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.agreement_of_commands import assert_agreement
 from tests.lab.harness.manifests import rule
 from tests.lab.prediction.objects import claim, from_secret, pod, secret, uses
 from tests.lab.prediction.scenarios import DEPLOYS, DRAINS, UPGRADES, WITH_DEFAULT_CLASS, Scenario
@@ -37,13 +38,16 @@ def results(stage, chosen):
     return found
 
 
-@pytest.mark.timeout(3600)
-@pytest.mark.parametrize(
+every_scenario = pytest.mark.parametrize(
     "scenario",
     [pytest.param(each, id=each.name, marks=() if each.in_ci else pytest.mark.full) for each in SCENARIOS],
 )
+
+
+@pytest.mark.timeout(3600)
+@every_scenario
 def test_the_cluster_does_what_was_predicted(results, scenario):
-    predictions, running, said = results[scenario.name]
+    predictions, running, said, _ = results[scenario.name]
     # Before an upgrade, only what would break is listed.
     assert predictions or scenario in UPGRADES
     worst = predictions[0] if predictions else {"verdict": "pass", "causes": []}
@@ -55,6 +59,16 @@ def test_the_cluster_does_what_was_predicted(results, scenario):
         assert all_run == (worst["verdict"] == "pass"), said
     if predictions and worst["verdict"] != "fail":
         assert set(running) <= {*worst["nodes"], *worst["uncheckedNodes"]}
+
+
+@pytest.mark.timeout(3600)
+@every_scenario
+def test_explain_and_predict_agree_on_the_pods_that_exist(results, scenario):
+    *_, pods = results[scenario.name]
+    for prediction, causes in pods:
+        assert_agreement(prediction, causes)
+    if scenario.fault:
+        assert scenario.fault in [each["id"] for _, causes in pods for each in causes[:1]]
 
 
 def test_it_only_reads_and_names_the_rights_that_it_lacks(stage):

@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.unit.explain.samples import explain
 from tests.unit.probes.peers import need
-from volready.agent.explain.pasted import explain_lines
 from volready.checks.model import Endpoint, Need, Reason, Status
 from volready.checks.mounts import trial as deep
 
@@ -93,7 +93,7 @@ def test_mounts_complaints(output, reason):
     ],
 )
 def test_a_trial_and_explain_read_an_error_alike(output, reason):
-    report = explain_lines([("paste", iter([f'MountVolume.SetUp failed for volume "v" : {output}']))])
+    report = explain(f'MountVolume.SetUp failed for volume "v" : {output}')
     assert (deep.diagnose(output, Need("nfs"))[:2], report.causes[0].reason) == ((reason, output), reason)
 
 

@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.lab.harness.manifests import persistent_volume
+from tests.unit.explain import samples
 from tests.unit.explain.samples import failed
 from tests.unit.probes.peers import Peer
 from tests.unit.trees import volready
 from volready.agent.common.errors import UsageError
 from volready.agent.daemon.needs import NeedsTracker
-from volready.agent.explain.pasted import explain_lines
 from volready.agent.needs.config import Config
 from volready.agent.needs.config_file import parse_config
 from volready.agent.needs.derive import derive
@@ -153,4 +153,4 @@ def test_any_rule_is_refused_or_works(phrase, template):
     entry = {"says": phrase, "reason": "DiskFull", "subject": template, "fix": template}
     with suppress(UsageError):
         catalog = parse_config(json.dumps({"rules": [entry]}), "x").catalog
-        assert explain_lines([("x", iter([failed(phrase)]))], catalog=catalog).causes
+        assert samples.explain(failed(phrase), catalog=catalog).causes

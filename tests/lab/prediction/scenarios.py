@@ -55,6 +55,7 @@ class Scenario(NamedTuple):
     pods: int = 1
     then_gone: str = ""  # KIND/NAME, deleted once its pods run
     in_ci: bool = False
+    fault: str = ""  # the id of the first cause that `explain` gives for one of its pods
 
 
 def gluster(path="files"):
@@ -82,6 +83,7 @@ ELSEWHERE = "didn't match PersistentVolume's node affinity"
 NO_HELPER = "unknown filesystem type 'glusterfs'"
 NO_PLUGIN = "no volume plugin matched"
 UNREGISTERED = "not found in the list of registered CSI drivers"
+NEVER_MOUNTS = "Unable to attach or mount volumes"
 NO_CLASS = r'storageclass.storage.k8s.io "\S+" not found'
 ONE_POD = "ReadWriteOncePod access mode"
 MISSING, UNBOUND, INVALID = "fail ObjectMissing", "fail ClaimUnbound", "fail InvalidVolumeSpec"
@@ -236,6 +238,26 @@ CLAIMS = [
         INVALID,
         [volume(csi(PLAIN), volumeMode="Block"), claim(volumeMode="Block"), pod(uses())],
         "has volumeMode Block, but is specified in volumeMounts",
+    ),
+    S(
+        "same-claim-twice",
+        INVALID,
+        [*bound(csi(PLAIN)), pod(uses(), uses())],
+        NEVER_MOUNTS,
+        in_ci=True,
+        fault="pod.same-claim-twice",
+    ),
+    S(
+        "same-handle-twice",
+        INVALID,
+        [*bound(csi(PLAIN), "a"), *bound(csi(PLAIN), "b"), pod(uses("a"), uses("b"))],
+        NEVER_MOUNTS,
+        fault="pod.same-handle-twice",
+    ),
+    S(
+        "one-claim-at-two-paths",
+        "pass",
+        [*bound(csi(PLAIN)), pod(uses(), mounts=[{"name": "v0", "mountPath": f"/{path}"} for path in "ab"])],
     ),
     S("provisioned", "pass", [DYNAMIC, claim(), deployment(uses())]),
     S("provisioned-at-once", "pass", [storage_class(PLAIN, waits=False), claim(), pod(uses())]),

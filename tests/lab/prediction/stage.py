@@ -48,6 +48,7 @@ class Result(NamedTuple):
     predictions: list  # the JSON's workloads in the scenario's namespace, worst first
     running: list  # the nodes of the pods that run
     said: str  # by the API server and in events
+    pods: list  # for each pod that then exists: its prediction, and the causes that `explain` gives
 
 
 class VersionedNode(Node):
@@ -145,11 +146,12 @@ class Stage:
         return self.cluster.get(path_of(kind))["items"]
 
     def predict(self, *args, kubeconfig=None):
+        return self.ask("predict", *args, kubeconfig=kubeconfig)
+
+    def ask(self, *args, kubeconfig=None):
         """The exit status and the JSON. In this process, as a hundred starts would be slow."""
         with self.cluster.network.entered(), contextlib.redirect_stdout(io.StringIO()) as output:
-            status = main(
-                ["predict", *map(str, args), "-o", "json", f"--kubeconfig={kubeconfig or self._kubeconfig}"]
-            )
+            status = main([*map(str, args), "-o", "json", f"--kubeconfig={kubeconfig or self._kubeconfig}"])
         return status, json.loads(output.getvalue())
 
     def saved(self, scenario):
@@ -244,9 +246,22 @@ class Stage:
         seen = self.settle(scenarios, old)
         ranked = sorted(workloads, key=lambda each: VERDICTS.index(each["verdict"]))
         return {
-            name: Result([each for each in ranked if f" {name}/" in each["name"]], *outcome)
+            name: Result(
+                [each for each in ranked if f" {name}/" in each["name"]], *outcome, self._both_answers(name)
+            )
             for name, outcome in seen.items()
         }
+
+    def _both_answers(self, namespace):
+        pods = self.cluster.get(path_of("Pod", namespace))["items"]
+        names = [each["metadata"]["name"] for each in pods if "deletionTimestamp" not in each["metadata"]]
+        return [
+            (
+                self.predict(f"pod/{name}", "-n", namespace)[1]["workloads"][0],
+                self.ask("explain", name, "-n", namespace)[1]["causes"],
+            )
+            for name in names
+        ]
 
     def settle(self, scenarios, old=()):
         """Wait until all of each scenario's pods run, or Kubernetes has said why one cannot."""

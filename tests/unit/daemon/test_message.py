@@ -11,7 +11,6 @@ from tests.unit.fleet import builders
 from tests.unit.fleet.builders import NOW
 from volready.agent.conditions.message import (
     MESSAGE_BYTES,
-    may_name_who,
     read_initiator,
     read_servers,
     read_subject,
@@ -94,16 +93,6 @@ def test_an_initiator_name_round_trips(name, text, status):
         Finding("iscsi.initiator", Status.PASS, name, ""),
     ]
     assert read_initiator(write_message(findings)) == name
-
-
-@pytest.mark.parametrize(
-    ("text", "sources", "expected"),
-    [("no module for nfs", (), False), ("no module", ("pv/a",), True), ("long " * 300, ("pv/a",), True)],
-    ids=["for everyone", "for one volume", "cut"],
-)
-def test_who_needs_a_missing_part_round_trips(text, sources, expected):
-    finding = Finding("nfs.x", Status.FAIL, "", text, Reason.BinaryMissing, "fix (for good)", sources=sources)
-    assert may_name_who(write_message([finding])) is expected
 
 
 def test_condition_types_round_trip():

@@ -1,12 +1,20 @@
 """Made-up inputs in the shapes that kubectl, oc and the journal print."""
 
-from volready.agent.explain.pasted import explain_lines
+from volready.agent.cluster.pasted.collector import Collector
+from volready.agent.cluster.targets import Question
+from volready.agent.explain.inquiry import explain_live, explain_text
+from volready.checks.catalog import BUILT_IN
 
 PASSWORD = "c0rrect-H0rse"
 
 
-def explain(text, **options):
-    return explain_lines([("input", iter(text.split("\n")))], **options)
+def explain(text, pod="", namespace="", catalog=BUILT_IN):
+    question = Question("Pod", pod) if pod else Question()
+    return explain_text([("input", iter(text.split("\n")))], Collector(catalog), question, namespace)
+
+
+def explain_pod(api, namespace, name):
+    return explain_live(api, Question("Pod", name), namespace)
 
 
 def gist(report):

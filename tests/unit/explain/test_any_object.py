@@ -8,11 +8,13 @@ from tests.lab.harness.manifests import claim, claim_source, manifest, persisten
 from tests.unit.explain import samples
 from tests.unit.explain.samples import PASSWORD
 from volready.agent.cli import main
+from volready.agent.cluster.free_volumes import mismatches
+from volready.agent.cluster.logs import errors_about
+from volready.agent.cluster.targets import Question, parse_target
 from volready.agent.common.objects import Ref
-from volready.agent.explain.logs import errors_about
-from volready.agent.explain.targets import Question, parse_target
-from volready.agent.volumes.binding import bytes_in, mismatches
-from volready.agent.volumes.workloads import template_of
+from volready.agent.volumes.quantity import bytes_in
+from volready.agent.volumes.reader import read_claim, read_persistent_volume
+from volready.agent.volumes.workloads import read_workload
 
 NFS = {"nfs": {"server": "files.test", "path": "/"}}
 RUNNING = {
@@ -183,7 +185,7 @@ HUNG = event("ok-abcde", 'Volume "data" is not healthy: it does not answer', "St
         ([], {"MountsHealthy": ("False", "StaleMount", f"{AFFECTS}. Fix: x", "09:59")}, ["StaleMount"]),
         ([HUNG], {"MountsHealthy": ("True", "ChecksPassed", AFFECTS, "10:05")}, ["StaleMount"]),
         ([], {"NFSReachable": ("False", "NoRoute", "files.test: dead", "09:59")}, ["NoRoute"]),
-        ([], {"NFSReachable": ("False", "NoRoute", "files.test:2049/: dead", "09:59")}, ["NoRoute"]),
+        ([], {"NFSReachable": ("False", "NoRoute", "files.test/: dead", "09:59")}, ["NoRoute"]),
         ([], {"NFSReachable": ("False", "NoRoute", "other.test: dead", "09:59")}, []),
     ],
 )
@@ -209,7 +211,9 @@ def test_a_running_pod_is_told_only_of_its_own_volumes_present_trouble(run, said
     ],
 )
 def test_why_a_volume_does_not_match(asked, offered, fields):
-    found = mismatches(claim("c", **asked), persistent_volume("v", NFS, **offered), "")
+    found = mismatches(
+        read_claim(claim("c", **asked)), read_persistent_volume(persistent_volume("v", NFS, **offered)), ""
+    )
     assert [each.field for each in found] == fields
 
 
@@ -221,7 +225,7 @@ def test_quantities():
 def test_a_template_names_its_claims_as_the_controllers_do():
     spec = pod("x", {"ephemeral": {"volumeClaimTemplate": {"spec": {}}}})["spec"]
     own = {"template": {"spec": spec}, "volumeClaimTemplates": [claim("wal")], "ordinals": {"start": 5}}
-    claims = template_of(manifest("StatefulSet", "db", "shop", spec=own), 1).claims
+    claims = read_workload(manifest("StatefulSet", "db", "shop", spec=own)).pod(1).planned_claims
     assert list(claims) == [Ref("PersistentVolumeClaim", "shop", name) for name in ("db-6-data", "wal-db-6")]
 
 

@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 
 from tests.unit.explain import samples
 from volready.agent.cli import main
+from volready.agent.cluster.pasted import lines
 from volready.agent.common import archives
 from volready.agent.common.errors import UsageError
-from volready.agent.explain.pasted import lines
 
 FILES = {
     "a/pod.txt": samples.GLUSTER_POD.encode("utf-16"),

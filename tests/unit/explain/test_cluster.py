@@ -7,12 +7,13 @@ import sys
 import pytest
 
 from tests.lab.harness.manifests import claim, claim_source, endpoints, manifest, persistent_volume, pod
-from tests.unit.explain.samples import PASSWORD, failed, gist
+from tests.unit.explain.samples import PASSWORD, explain_pod, failed, gist
+from volready.agent.cluster.live import AS_TABLE
+from volready.agent.cluster.targets import Question
 from volready.agent.daemon import pod_events
-from volready.agent.explain.live import explain_pod, explain_stuck_pods
-from volready.agent.explain.lookup import METADATA_ONLY
-from volready.agent.explain.render import as_json
+from volready.agent.explain.inquiry import explain_live
 from volready.agent.kube.errors import ApiError
+from volready.agent.report.explanation import as_json
 from volready.checks.model import Aspect, Finding, Need, Reason, Status
 
 PODS = "/api/v1/namespaces/default/pods"
@@ -57,7 +58,7 @@ def event(uid, message):
     }
 
 
-def test_of_a_secret_only_the_metadata_is_asked_for_and_none_of_it_printed():
+def test_of_a_secret_only_a_table_row_is_asked_for_and_none_of_it_printed():
     secret, path = (
         manifest("PartialObjectMetadata", "tls", "default"),
         "/api/v1/namespaces/default/secrets/tls",
@@ -65,7 +66,7 @@ def test_of_a_secret_only_the_metadata_is_asked_for_and_none_of_it_printed():
     secret["metadata"] |= {"uid": "1", "annotations": {"last-applied": PASSWORD}}
     api = Api({f"{PODS}/web": waiting({"secret": {"secretName": "tls"}}), path: secret})
     assert PASSWORD not in as_json(explain_pod(api, "default", "web"))
-    assert [accept for asked, accept in api.asked if "secrets" in asked] == [METADATA_ONLY]
+    assert [accept for asked, accept in api.asked if "secrets" in asked] == [AS_TABLE]
 
 
 def test_an_optional_or_unused_secret_may_be_missing():
@@ -95,14 +96,14 @@ def test_the_events_of_an_earlier_pod_of_the_same_name_do_not_count():
 def test_a_sweep_asks_for_each_thing_once():
     pods = [waiting({"secret": {"secretName": "tls"}}, f"web-{n}") for n in range(50)]
     api = Api({"/api/v1/pods": pods, EVENTS: [], "/api/v1/nodes/node1": manifest("Node", "node1")})
-    (cause,) = explain_stuck_pods(api).causes
-    assert (cause.subject, len(cause.pods), len(api.asked)) == ("Secret default/tls", 50, 4)
+    (cause,) = explain_live(api, Question(), "").causes
+    assert (cause.subject, len(cause.pods), len(api.asked)) == ("Secret default/tls", 50, 7)
 
 
 def test_the_agent_does_not_load_the_diagnosis():
     script = "import sys, volready.agent.daemon.pod_events; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert "explain.lookup" in loaded and "checks.errors" not in loaded
+    assert "daemon.lookups" in loaded and "agent.cluster" not in loaded and "checks.errors" not in loaded
 
 
 class Agent:
@@ -214,11 +215,11 @@ def test_one_namespaces_flood_does_not_keep_another_waiting():
 @pytest.mark.parametrize(
     ("failing", "reason", "path", "blamed"),
     [
-        ("g/gone", "RemotePathMissing", "gone", True),
-        ("g/gone", "RemotePathMissing", "/gone/folder", True),
-        ("g/gone", "RemotePathMissing", "fine", False),
-        ("g/gone", "VolumeNotStarted", "gone-not", False),
-        ("g/gone", "ServerUnreachable", "fine", True),
+        ("192.0.2.1/gone", "RemotePathMissing", "gone", True),
+        ("192.0.2.1/gone", "RemotePathMissing", "/gone/folder", True),
+        ("192.0.2.1/gone", "RemotePathMissing", "fine", False),
+        ("192.0.2.1/gone", "VolumeNotStarted", "gone-not", False),
+        ("192.0.2.1/gone", "ServerUnreachable", "fine", True),
     ],
 )
 def test_a_missing_volume_is_not_blamed_on_pods_that_use_another_of_its_server(failing, reason, path, blamed):

@@ -178,7 +178,7 @@ def test_a_fine_node_is_said_to_be_and_a_stale_condition_is_ignored():
     assert fine.notes == ["Node node1 is fine by these conditions: volready/BaseReady, volready/NFSReady."]
     assert "is not known to have" in paste(waiting(NFS), node(condition("BaseReady", "True"))).notes[0]
     stale = paste(waiting(NFS), node(condition("NFSReady", "False", "BinaryMissing", "2024-05-01T09:00:00Z")))
-    assert "BinaryMissing" not in [reason for reason, *_ in gist(stale)] and "is ignored" in stale.notes[0]
+    assert "BinaryMissing" not in [reason for reason, *_ in gist(stale)] and "are ignored" in stale.notes[0]
 
 
 @pytest.mark.parametrize(

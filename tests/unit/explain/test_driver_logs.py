@@ -3,12 +3,12 @@
 import pytest
 
 from tests.lab.harness.manifests import claim_source, manifest
-from tests.unit.explain.samples import failed
+from tests.unit.explain.samples import explain_pod, failed
 from tests.unit.explain.test_any_object import bound
 from tests.unit.explain.test_cluster import EVENTS, PODS, Api, event, waiting
+from volready.agent.cluster.targets import Question
 from volready.agent.common.errors import UnavailableError
-from volready.agent.explain.live import explain_pod, inquire
-from volready.agent.explain.targets import Question
+from volready.agent.explain.inquiry import explain_live
 from volready.agent.kube.errors import ApiError
 
 DRIVER, HANDLE = "disk.csi.test", "vol-0123456789abcdef"
@@ -76,5 +76,5 @@ def test_a_workload_whose_pods_may_not_be_listed_is_not_said_to_have_none():
             PODS: 403,
         }
     )
-    with pytest.raises(UnavailableError, match="will not list pods"):
-        inquire(api, Question("Deployment", "web"), "default")
+    with pytest.raises(UnavailableError, match="may not list pods in default"):
+        explain_live(api, Question("Deployment", "web"), "default")

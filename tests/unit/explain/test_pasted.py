@@ -12,9 +12,11 @@ from hypothesis import strategies as st
 from tests.unit.explain import samples
 from tests.unit.explain.samples import INCIDENTS, NO_RBD, PASSWORD, explain, failed, gist, mount_output, row
 from volready.agent.cli import main
+from volready.agent.cluster.pasted import collector, lines, reader
 from volready.agent.common.errors import UsageError
-from volready.agent.explain.pasted import lines, reader, store
-from volready.agent.explain.render import as_json, as_text
+from volready.agent.kube.paths import RESOURCES
+from volready.agent.report.causes import cause_block
+from volready.agent.report.explanation import as_json, as_text
 
 
 @pytest.fixture
@@ -163,7 +165,7 @@ def test_the_text_gives_cause_fault_evidence_and_fix(run):
         0,
         "ObjectMissing: Secret tls (certain)\n"
         "  Cause     The Secret does not exist.\n"
-        "  Fault     the cluster's: an API object, not the node\n"
+        "  Fault     an API object, not the node\n"
         "  Affects   volume data\n"
         '  Evidence  MountVolume.SetUp failed for volume "data" : secret "tls" not found\n'
         "  Fix       Create Secret tls in NAMESPACE, or correct the name that refers to it.\n",
@@ -215,7 +217,7 @@ def test_input_beyond_the_limits_is_refused(run, monkeypatch):
 
 
 def test_a_long_log_keeps_its_newest_errors_and_says_so(monkeypatch):
-    monkeypatch.setattr(store, "MAX_MESSAGES", 3)
+    monkeypatch.setattr(collector, "MAX_MESSAGES", 3)
     report = explain("\n".join(failed(f'secret "s{n}" not found') for n in range(10)))
     assert sorted(each.subject for each in report.causes) == ["Secret s7", "Secret s8", "Secret s9"]
     assert report.notes == ["Only the last 3 distinct errors were kept."]
@@ -227,7 +229,8 @@ def survives(text):
     except UsageError:
         return
     assert json.loads(as_json(report)).keys() == {"causes", "notes"}
-    assert all(line.isprintable() for line in as_text(report, 80).split("\n"))
+    wrapped = [cause_block(cause, 80, brief=False) for cause in report.causes]
+    assert all(line.isprintable() for text in (as_text(report), *wrapped) for line in text.split("\n"))
 
 
 LINES = st.sampled_from("\n".join([*INCIDENTS, samples.GLUSTER_VOLUME_DESCRIBED, NO_HELPER]).split("\n"))
@@ -249,7 +252,7 @@ VALUES = st.recursive(
 )
 OBJECTS = st.builds(
     lambda kind, parts: json.dumps({"apiVersion": "v1", "kind": kind, **parts}),
-    st.sampled_from([*store.KINDS, "Event", "List"]),
+    st.sampled_from([*RESOURCES, "List"]),
     st.dictionaries(st.sampled_from(["metadata", "spec", "status", "items", "message"]), VALUES),
 )
 

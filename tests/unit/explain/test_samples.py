@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.unit.explain.samples import explain, failed, in_context, row
-from volready.agent.explain.messages import read_message
+from volready.agent.cluster.messages.reading import read_message
 from volready.checks.errors.matching import classify
 from volready.checks.errors.rules import Rule, RuleEntry, all_rules
 

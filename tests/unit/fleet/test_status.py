@@ -6,13 +6,15 @@ import pytest
 
 from tests.unit.fleet.builders import NOW, conditions_from, node
 from tests.unit.reports import checked, mounted, probed, reported
+from volready.agent.cluster.pasted.collector import Collector
 from volready.agent.controller.metrics import cluster_metrics
+from volready.agent.faults.upgrade import Upgrade, swept_objects
 from volready.agent.fleet.nodes import read_node
 from volready.agent.fleet.render import as_json, as_text
 from volready.agent.fleet.survey import survey
-from volready.agent.fleet.upgrade import find_casualties
 from volready.agent.needs.syntax import parse_server
 from volready.agent.volumes.selectors import from_labels
+from volready.checks.catalog import BUILT_IN
 from volready.checks.model import Aspect, Finding, Need, Reason, Status
 
 MISSING = ("False", "BinaryMissing", "rbd is not on the kubelet's PATH. Fix: apt-get install ceph-common")
@@ -206,8 +208,9 @@ def test_cloned_initiators():
 
 
 def find_unsupported(volumes, release):
-    listed = {"PersistentVolume": [each | {"kind": "PersistentVolume"} for each in volumes]}
-    return find_casualties(lambda kind: listed.get(kind, []), release)
+    files = Collector(BUILT_IN, "default")
+    files.add_document({"kind": "PersistentVolumeList", "items": volumes})
+    return list(Upgrade(files.cluster, "{}.{}".format(*release)).breakages(swept_objects(files.cluster)))
 
 
 @pytest.mark.parametrize(

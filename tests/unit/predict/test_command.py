@@ -201,7 +201,6 @@ def test_it_imports_nothing_that_only_linux_has(tmp_path):
     script = """
 import sys
 sys.modules.update(dict.fromkeys("fcntl pwd grp resource termios ctypes psutil pyroute2 systemd".split()))
-import volready.agent.predict.live
 from volready.agent.cli import main
 sys.exit(main(["predict", "--offline", "-f", sys.argv[1]]))
 """

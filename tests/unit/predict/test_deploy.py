@@ -30,6 +30,8 @@ from tests.lab.prediction.objects import (
 )
 from tests.unit.fleet.builders import NOW
 from tests.unit.predict.clusters import EBS, OTHERS, TWO_NODES, as_bound, csi_node, node, reached, running
+from tests.unit.reports import checked, reported
+from volready.checks.model import Need, Reason
 
 NFS = {"nfs": {"server": "files", "path": "/export"}}
 NO_HELPER = "False", "BinaryMissing", "mount.nfs is not where mount looks for it. Fix: install it"
@@ -95,8 +97,26 @@ def test_a_condition_counts_only_for_the_volumes_that_it_is_about(predict):
 
     dead = "False", "DriverNotRegistered", f"{EBS} fails its health check"
     assert verdict(EBS, CSIReady=dead) == ["fail DriverNotRegistered"]
-    assert verdict("disk.csi.azure.com", CSIReady=dead) == ["pass"]
+    assert verdict("disk.csi.azure.com", CSIReady=dead) == ["unknown DriverNotRegistered"]
     assert verdict("nfs.csi.k8s.io", NFSReady=NO_HELPER) == ["unknown BinaryMissing"]  # it brings its own
+
+
+def test_an_agents_report_tells_drivers_and_paths_apart(predict):
+    other = "disk.csi.azure.com"
+    findings = [
+        checked(Need("base")),
+        checked(Need("csi", EBS), Reason.DriverNotRegistered, EBS),
+        checked(Need("csi", other)),
+        checked(Need("local", path="/srv/seen")),
+    ]
+    cluster = [reported(node("n1"), *findings), csi_node("n1", EBS, other)]
+    for source, expected in (
+        (csi(EBS), "fail DriverNotRegistered"),
+        (csi(other), "pass"),
+        ({"local": {"path": "/srv/seen"}}, "pass"),
+        ({"local": {"path": "/srv/unseen"}}, UNKNOWN),
+    ):
+        assert predict([pod(uses())], [*cluster, *as_bound(bound(source))]).summary == [expected]
 
 
 def test_good_bad_and_unchecked_nodes(predict):
@@ -192,7 +212,7 @@ ROOM = manifest(
         (claim(), [storage_class("kubernetes.io/glusterfs")], "fail PluginRemoved"),
         (claim(), [storage_class("example.test/nfs")], UNKNOWN),
         (claim(), [FOLDERS, provisioner()], "pass"),
-        (claim(), [FOLDERS, provisioner("False")], "fail ClaimUnbound"),
+        (claim(), [FOLDERS, provisioner("False")], "fail DriverDown"),
         (claim(), [FOLDERS, running(pod(name="other"), "n1")], "fail ClaimUnbound"),
         (claim(modes=RWX), [FOLDERS, provisioner()], "fail InvalidVolumeSpec"),
         (claim(modes=RWX), [storage_class(EBS)], "fail InvalidVolumeSpec"),
@@ -240,7 +260,8 @@ def test_applying_a_claim_again_keeps_its_volume(predict):
 
 
 def test_workloads_that_compete(predict):
-    disks = [node("n1", LocalReady="True"), storage_class(), local("n1")]
+    paths = [checked(Need("local", path=path)) for path in ("/srv/own", "/srv/second")]
+    disks = [reported(node("n1"), checked(Need("base")), *paths), storage_class(), local("n1")]
     rivals = [stateful_set(claim(), name="a"), stateful_set(claim(), name="b")]
     assert predict(rivals, disks).summary == ["warn ClaimUnbound", "fail ClaimUnbound"]
     assert predict(rivals, [*disks, local("n1", "second")]).summary == ["pass", "pass"]

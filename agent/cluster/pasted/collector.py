@@ -1,0 +1,175 @@
+"""Joins pasted pieces by the names that they share, and hands them to the store."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from dataclasses import replace
+from typing import Any
+
+from volready.agent.cluster.files import FileOrigin
+from volready.agent.cluster.kinds import Node
+from volready.agent.cluster.manifests import in_namespace
+from volready.agent.cluster.messages.events import from_event_object
+from volready.agent.cluster.messages.model import Message
+from volready.agent.cluster.store import Cluster
+from volready.agent.common.manifests import flatten
+from volready.agent.common.objects import Object, Ref, mapping_at, text_at
+from volready.agent.volumes.meta import SEEN, ApiObject
+from volready.agent.volumes.model import CLAIM, Claim, PersistentVolume
+from volready.agent.volumes.workloads import Pod
+from volready.checks.catalog import Catalog
+
+MAX_MESSAGES = 5000  # distinct failures; as many successes again
+MAX_OBJECTS = 100_000
+
+
+class Collector:
+    """With a `namespace`, the input is a whole cluster, and that is the home of objects that name none."""
+
+    def __init__(self, catalog: Catalog, namespace: str = "") -> None:
+        self.catalog, self._namespace = catalog, namespace
+        self.origin = FileOrigin(is_cluster=bool(namespace))
+        self.cluster, self.notes = Cluster(self.origin, catalog), self.origin.notes
+        self.object_count = 0
+        self._partial: dict[Ref, Object] = {}  # manifests, descriptions and rows, each of which tells a part
+        self._failures: OrderedDict[object, Message] = OrderedDict()
+        self._successes: OrderedDict[object, Message] = OrderedDict()
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.object_count or self.origin.missing or self._failures or self._successes)
+
+    def add_document(self, document: Any) -> bool:
+        """Whether it is an object or a list of them."""
+        kind = text_at(document, "kind")
+        is_list, items = kind.endswith("List"), list(flatten(document))
+        if is_list and not items:
+            self.origin.note_empty_list(kind.removesuffix("List"))
+        # A dump has a list of one kind for each namespace. kubectl get saves a plain List.
+        is_of_cluster = self._namespace or any(each["kind"] == "Node" for each in items)
+        by_namespace = not is_of_cluster or (is_list and kind != "List")
+        for item in items:
+            typed = self.add_object(item)
+            if typed and (self._namespace or (is_list and typed.uid)):
+                self.origin.note_listed(typed.ref, by_namespace=by_namespace)
+        return is_list or bool(items)
+
+    def add_object(self, item: Object, *, sketch: bool = False) -> ApiObject | None:
+        """A `sketch`, such as a table's row, never replaces a fuller account."""
+        if item["kind"] == "Event" and not self._namespace:
+            order = len(self._failures) + len(self._successes)
+            self.add_message(from_event_object(item, order, self.catalog.rules))
+        if self.object_count >= MAX_OBJECTS and not self._namespace:
+            self.notes[f"Only the first {MAX_OBJECTS:,} objects were read."] = None
+            self.origin.is_cut_short = True
+            return None
+        if self._namespace:
+            item = in_namespace(item, self._namespace)
+        typed = self.cluster.read(item)
+        if typed:
+            self.object_count += 1
+            self._keep(typed, item, sketch)
+        if isinstance(typed, PersistentVolume) and typed.phase == "Bound" and not self._namespace:
+            self._add_claim_of(typed)
+        return typed
+
+    def _keep(self, typed: ApiObject, item: Object, sketch: bool) -> None:
+        if typed.uid not in ("", SEEN) or (self._namespace and not typed.uid):
+            self._partial.pop(typed.ref, None)
+            self.cluster.keep(typed, replace=True)
+        elif known := self._partial.get(typed.ref):
+            joined = self._partial[typed.ref] = _joined(item, known) if sketch else _joined(known, item)
+            self.cluster.keep(self.cluster.read(joined) or typed, replace=True)
+        elif self.cluster.keep(typed):
+            self._partial[typed.ref] = item
+
+    def _add_claim_of(self, pv: PersistentVolume) -> None:
+        if pv.bound_to.name:
+            metadata = {"name": pv.bound_to.name, "namespace": pv.bound_to.namespace}
+            bound = {"spec": {"volumeName": pv.name}, "status": {"phase": "Bound"}}
+            self.add_object({"kind": CLAIM, "metadata": metadata, **bound}, sketch=True)
+
+    def note_variable(self, name: str, value: str) -> None:
+        self.cluster.credentials.note(name, value)
+
+    def add_missing(self, ref: Ref) -> None:
+        if len(self.origin.missing) < MAX_OBJECTS:
+            self.origin.missing.add(ref)
+
+    def add_message(self, message: Message | None) -> None:
+        """Repeats are counted, and the oldest give way, so that a log of any length fits."""
+        if not message:
+            return
+        seen = self._successes if message.passed else self._failures
+        gist = tuple((hit.rule, *hit.values.values()) for hit in message.hits) or message.text[-200:]
+        clock = message.moment.clock
+        event_reason = "" if clock == "log" else message.text.partition(":")[0]
+        key = message.about, message.volume, message.stage, clock, event_reason, gist
+        if earlier := seen.pop(key, None):
+            newest = max(earlier, message, key=lambda each: each.moment)
+            count, lasted = earlier.count + message.count, max(earlier.lasted, message.lasted)
+            message = newest.occurring(newest.about, newest.moment, count, lasted, newest.values)
+        seen[key] = message
+        if len(seen) > MAX_MESSAGES:
+            seen.popitem(last=False)
+            if not message.passed:
+                self.notes[f"Only the last {MAX_MESSAGES:,} distinct errors were kept."] = None
+
+    def finish(self) -> list[Ref]:
+        """Once all is read: hands each message to its pod, and names everything that there is to explain."""
+        cluster = self.cluster
+        for ref in self.origin.missing:  # a manifest may never have been applied
+            if (
+                ref.kind != "Pod"
+                and ref in self._partial
+                and not text_at(self._partial[ref], "metadata", "uid")
+            ):
+                cluster.forget(ref)
+        self._partial.clear()
+        messages = _with_namespaces([*self._failures.values(), *self._successes.values()])
+        pods: dict[Ref, Pod | None] = {each.ref: each for each in cluster.all(Pod)}
+        for message in messages:
+            if message.about.kind == "Pod" and not (message.passed or cluster.get(Pod, message.about)):
+                pods[message.about] = None
+        waiting = {ref: pod for ref, pod in pods.items() if not (pod and pod.has_mounted)}
+        owners = self._owners_of_volumes([pod for pod in waiting.values() if pod])
+        others = {each.ref: None for each in cluster.all(Claim) if each.phase == "Pending"}
+        for message in messages:
+            about = message.about
+            if about.kind not in ("Pod", CLAIM):
+                is_only_pod = len(pods) == len(waiting) == 1
+                about = next(iter(waiting)) if is_only_pod else owners.get(message.volume, Ref())
+            if about.kind != "Pod" and not message.passed:
+                others[about] = None
+            self.origin.said[about.kind, about.name].append(replace(message, about=about))
+        claims = {claim.name for pod in waiting.values() if pod for claim in pod.claims}
+        # Without pods, the nodes' conditions are what is asked about.
+        nodes = [] if pods else [each.ref for each in cluster.all(Node)]
+        return [*pods, *(ref for ref in others if ref.name not in claims), *nodes]
+
+    def _owners_of_volumes(self, pods: list[Pod]) -> dict[str, Ref]:
+        """Pods that share a PersistentVolume share its errors. Those that share only a name do not."""
+        owners: dict[str, Ref] = {}
+        for pod in pods:
+            for volume in self.cluster.volumes_of(pod):
+                first = owners.setdefault(volume.pv_name or volume.name, pod.ref)
+                if first != pod.ref and not volume.pv_name:
+                    owners[volume.name] = Ref()
+        return owners
+
+
+def _joined(older: Object, newer: Object) -> Object:
+    joined = older | newer
+    for key in ("metadata", "spec", "status"):
+        stated = {name: value for name, value in mapping_at(newer, key).items() if value}
+        joined[key] = mapping_at(older, key) | stated
+    return joined
+
+
+def _with_namespaces(messages: list[Message]) -> list[Message]:
+    """The kubelet often names a pod without its namespace. Take it from other lines, if they agree."""
+    known: dict[Ref, set[Ref]] = {}
+    for about in (message.about for message in messages if message.about.namespace):
+        known.setdefault(about._replace(namespace=""), set()).add(about)
+    sole = {bare: full.pop() for bare, full in known.items() if len(full) == 1}
+    return [replace(each, about=sole[each.about]) if each.about in sole else each for each in messages]

@@ -1,0 +1,357 @@
+"""The store. An object is found, missing, or not known and why. Each is typed once, as it is read."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import Any, TypeVar, cast
+
+from volready.agent.cluster.credentials import SeenSecrets
+from volready.agent.cluster.kinds import REFUSED, CsiNode, KeyHolder, Namespace, Node, read_object
+from volready.agent.cluster.manifests import Manifests
+from volready.agent.cluster.messages.model import Message
+from volready.agent.cluster.origin import Gap, Origin
+from volready.agent.common.objects import Object, Ref
+from volready.agent.kube.times import parse_time
+from volready.agent.volumes.meta import ApiObject
+from volready.agent.volumes.model import CLAIM, Attachment, Claim, PersistentVolume, StorageClass, Volume
+from volready.agent.volumes.pods import UNFINISHED
+from volready.agent.volumes.reader import claimed_volume, named_volume
+from volready.agent.volumes.workloads import Pod, made_for
+from volready.checks.catalog import Catalog
+
+MAX_GETS = 50  # of one kind, after which one list is cheaper
+_WORTH_LISTING = (CLAIM, "PersistentVolume", "Node", "CSINode")
+Typed = TypeVar("Typed", bound=ApiObject)
+_Index = TypeVar("_Index")
+
+
+class Cluster:
+    """The first sight of an object holds, so that one answer is about one state."""
+
+    def __init__(self, origin: Origin, catalog: Catalog) -> None:
+        self.origin, self.catalog = origin, catalog
+        self.manifests = Manifests(catalog)
+        self.credentials = SeenSecrets()
+        self.on_read: Callable[[ApiObject, Object], None] | None = None  # these two are for --save
+        self.asked: dict[tuple[str, ...], None] = {}
+        self.latest_time = ""
+        self._objects: dict[str, dict[str, dict[str, ApiObject]]] = defaultdict(lambda: defaultdict(dict))
+        self._fetched: set[tuple[Ref, bool]] = set()
+        self._gets: Counter[str] = Counter()
+        self._listed: set[tuple[str, str]] = set()  # by kind and namespace
+        self._indexes: dict[tuple[object, ...], Any] = {}
+
+    # Objects come in.
+
+    def read(self, item: Object) -> ApiObject | None:
+        """Types it, and does not keep it."""
+        typed = read_object(item, self.catalog)
+        if typed:
+            self.credentials.note_object(item)
+            self.latest_time = max(self.latest_time, typed.created)
+            if isinstance(typed, Node):
+                self.latest_time = max(self.latest_time, typed.heartbeat, typed.report.heartbeat)
+            if self.on_read:
+                self.on_read(typed, item)
+        return typed
+
+    def keep(self, typed: ApiObject, *, replace: bool = False) -> bool:
+        """Whether it was kept."""
+        by_name = self._objects[typed.ref.kind][typed.namespace]
+        if replace or typed.name not in by_name:
+            by_name[typed.name] = typed
+        return by_name[typed.name] is typed
+
+    def forget(self, ref: Ref) -> None:
+        self._objects[ref.kind][ref.namespace].pop(ref.name, None)
+
+    # One object.
+
+    def existing(self, ref: Ref) -> ApiObject | None:
+        """As it is in the cluster, whatever the manifests say."""
+        if self.on_read:
+            self.asked[("get", *ref)] = None
+        found = self._kept(ref)
+        if found or not self.origin.is_live or (ref, False) in self._fetched or self._is_listed(ref):
+            return found
+        self._gets[ref.kind] += 1
+        if ref.kind in _WORTH_LISTING and self._gets[ref.kind] > MAX_GETS:
+            self._list(ref.kind, "")
+        if not self._is_listed(ref):
+            self._fetch(ref, with_keys=False)
+        return self._kept(ref)
+
+    def _kept(self, ref: Ref) -> ApiObject | None:
+        by_namespace = self._objects[ref.kind]
+        if found := by_namespace.get(ref.namespace, {}).get(ref.name):
+            return found
+        if self.origin.is_live or ref.kind not in ("Pod", CLAIM):
+            return None
+        # Pasted text often leaves the namespace out. Only for these two is it safe to take any for it.
+        if ref.namespace:
+            return by_namespace.get("", {}).get(ref.name)
+        namesakes = self.namesakes(ref)
+        return namesakes[0] if len(namesakes) == 1 else None
+
+    def _is_listed(self, ref: Ref) -> bool:
+        scopes = (each for each in ("", ref.namespace) if (ref.kind, each) in self._listed)
+        return any(not self.origin.gap(ref.kind, each, "list") for each in scopes)
+
+    def _fetch(self, ref: Ref, *, with_keys: bool) -> None:
+        self._fetched.add((ref, with_keys))
+        if (item := self.origin.fetch(ref, with_keys=with_keys)) and (typed := self.read(item)):
+            self.keep(typed, replace=True)
+
+    def find(self, ref: Ref) -> ApiObject | None:
+        """As it would be once the manifests are applied. A claim or a volume that exists stays bound."""
+        own = self.manifests.get(ref)
+        if own and ref.kind in (CLAIM, "PersistentVolume"):
+            return self.existing(ref) or own
+        return own or self.existing(ref)
+
+    def get(self, of_type: type[Typed], ref: Ref | str) -> Typed | None:
+        """A plain name is enough for a kind that has no namespace."""
+        if isinstance(ref, str):
+            ref = Ref(of_type.kinds[0], "", ref)
+        found = self.find(ref) if ref.name and ref.kind in of_type.kinds else None
+        return found if isinstance(found, of_type) else None
+
+    def claim(self, ref: Ref) -> Claim | None:
+        return self.get(Claim, ref)
+
+    def volume(self, name: str) -> PersistentVolume | None:
+        return self.get(PersistentVolume, name)
+
+    def storage_class(self, name: str) -> StorageClass | None:
+        return self.get(StorageClass, name)
+
+    def with_keys(self, ref: Ref) -> KeyHolder | None:
+        """A live Secret's keys take a request of their own."""
+        found = self.get(KeyHolder, ref)
+        is_unread = self.origin.is_live and ref.kind == "Secret" and (ref, True) not in self._fetched
+        if found and is_unread and not self.manifests.get(ref):
+            self._fetch(ref, with_keys=True)
+        return self.get(KeyHolder, ref)
+
+    def is_new(self, ref: Ref) -> bool:
+        return not self.existing(ref)
+
+    def is_missing(self, ref: Ref) -> bool:
+        return not self.find(ref) and self._is_absent(ref) and not self.manifests.possible_maker(ref)
+
+    def _is_absent(self, ref: Ref) -> bool:
+        return self._is_listed(ref) or self.origin.is_missing(ref)
+
+    def gap_about(self, ref: Ref) -> Gap:
+        """For an object that is neither there nor proven missing."""
+        if (maker := self.manifests.possible_maker(ref)) and self._is_absent(ref):
+            why = f"It does not exist yet, but {maker} of the same input may make it."
+            return Gap(str(ref), why, "See that it does, or create the object first.")
+        unread = Gap(str(ref), "It could not be read.", "Try again.")
+        return self.origin.gap(ref.kind, ref.namespace, "get") or unread
+
+    def namesakes(self, ref: Ref) -> list[ApiObject]:
+        """The objects of that kind and name, in any namespace."""
+        if self.origin.is_live and (ref.kind, "") not in self._listed:
+            self.indexed(("namesakes", ref.kind, ref.name), lambda: self._list_named(ref))
+        found = [each[ref.name] for each in self._objects[ref.kind].values() if ref.name in each]
+        if self.on_read:
+            self.asked |= {("get", *each.ref): None for each in found}
+        return found
+
+    def _list_named(self, ref: Ref) -> None:
+        for each in self._stream(ref.kind, "", {"fieldSelector": f"metadata.name={ref.name}"}):
+            self.keep(each)
+
+    # All objects of a kind.
+
+    def all(self, of_type: type[Typed], namespace: str = "") -> list[Typed]:
+        """With those of the manifests. No namespace means all. `gap` says whether the list is whole."""
+        return [each for kind in of_type.kinds for each in self.all_of_kind(of_type, kind, namespace)]
+
+    def all_of_kind(self, of_type: type[Typed], kind: str, namespace: str = "") -> list[Typed]:
+        def merge() -> list[ApiObject]:
+            self._list(kind, namespace)
+            found = {each.ref: each for each in self.kept_in(kind, namespace)}
+            for ref in self.manifests.refs_of(kind, namespace):
+                found[ref] = cast(ApiObject, self.find(ref))
+            return list(found.values())
+
+        return cast(list[Typed], self.indexed(("all", kind, namespace), merge))
+
+    def kept_in(self, kind: str, namespace: str) -> list[ApiObject]:
+        if self.on_read:
+            self.asked[("list", kind, namespace)] = None
+        by_namespace = self._objects[kind]
+        groups = [by_namespace.get(namespace, {})] if namespace else by_namespace.values()
+        return [each for group in groups for each in group.values()]
+
+    def _list(self, kind: str, namespace: str) -> None:
+        if self.origin.is_live and (kind, namespace) not in self._listed and not self._is_listed(Ref(kind)):
+            query = {"fieldSelector": f"reason={REFUSED}"} if kind == "Event" else {}
+            for each in self._stream(kind, namespace, query):
+                self.keep(each)
+            self._listed.add((kind, namespace))
+
+    def _stream(self, kind: str, namespace: str, query: Mapping[str, str]) -> Iterator[ApiObject]:
+        return filter(None, map(self.read, self.origin.listing(kind, namespace, query)))
+
+    def scan(self, kind: str, namespace: str = "", **query: str) -> Iterator[ApiObject]:
+        """The cluster's own objects, of which none is kept. The query may be ignored."""
+        if self.origin.is_live and not self._is_listed(Ref(kind, namespace)):
+            return self._stream(kind, namespace, query)
+        return iter(self.kept_in(kind, namespace))
+
+    def gap(self, kind: str, namespace: str = "") -> Gap | None:
+        """Why a list that was asked for may lack objects."""
+        if self.on_read:
+            self.asked[("whole", kind, namespace)] = None
+        return self.origin.gap(kind, namespace, "list")
+
+    def knows_all(self, of_type: type[ApiObject], namespace: str = "") -> bool:
+        for kind in of_type.kinds:
+            self._list(kind, namespace)
+        return not any(self.gap(kind, namespace) for kind in of_type.kinds)
+
+    # Pods, of which a large cluster has too many to keep.
+
+    def scan_pods(self, namespace: str = "", **query: str) -> Iterator[Pod]:
+        """Only those that have storage, or are a driver's, are kept."""
+        for pod in cast(Iterator[Pod], self.scan("Pod", namespace, **query)):
+            if pod.has_storage or pod.spec.driver:
+                self.keep(pod)
+            yield pod
+        if query in ({}, {"fieldSelector": UNFINISHED}):
+            self._listed.add(("swept", namespace))
+
+    def storage_pods(self, namespace: str = "") -> list[Pod]:
+        """The unfinished pods that have storage, or are a driver's."""
+
+        def sweep() -> list[Pod]:
+            if not self.has_swept_pods(namespace) and not (self.has_swept_pods() and not self.gap("Pod")):
+                for _ in self.scan_pods(namespace, fieldSelector=UNFINISHED):
+                    pass
+            pods = cast(list[Pod], self.kept_in("Pod", namespace))
+            return [each for each in pods if not each.is_finished and (each.has_storage or each.spec.driver)]
+
+        return self.indexed(("storage pods", namespace), sweep)
+
+    def has_swept_pods(self, namespace: str = "") -> bool:
+        return not self.origin.is_live or ("swept", namespace) in self._listed
+
+    # Indexes, each made once.
+
+    def indexed(self, key: tuple[object, ...], make: Callable[[], _Index]) -> _Index:
+        if key not in self._indexes:
+            self._indexes[key] = make()
+        return cast(_Index, self._indexes[key])
+
+    def users_of(self, claim: Ref) -> list[Pod]:
+        """The unfinished pods that name it."""
+
+        def by_claim() -> dict[str, list[Pod]]:
+            users = defaultdict(list)
+            for pod in self.storage_pods(claim.namespace):
+                for each in pod.claims:
+                    users[each.name].append(pod)
+            return users
+
+        return self.indexed(("users", claim.namespace), by_claim).get(claim.name, [])
+
+    def pods_of(self, workload: Ref) -> list[Pod]:
+        def by_owner() -> dict[Ref | None, list[Pod]]:
+            owned: dict[Ref | None, list[Pod]] = defaultdict(list)
+            for pod in self.all(Pod, workload.namespace):
+                for owner in {*pod.owners, *map(made_for, pod.owners)} or [None]:
+                    owned[owner and owner._replace(namespace="")].append(pod)
+            return owned
+
+        owned = self.indexed(("owned", workload.namespace), by_owner)
+        by_name = [each for each in owned.get(None, []) if each.belongs_to(workload)]
+        return [*owned.get(workload._replace(namespace=""), []), *by_name]
+
+    def attachments_of(self, volume: Volume) -> list[Attachment]:
+        def by_volume() -> dict[str, list[Attachment]]:
+            found = defaultdict(list)
+            for each in self.all(Attachment):
+                found[each.volume_name].append(each)
+            return found
+
+        if not volume.pv_name or volume.type in ("glusterfs", "cephfs", "nfs", "local", "hostPath"):
+            return []
+        return self.indexed(("attachments",), by_volume).get(volume.pv_name, [])
+
+    def volumes_of_class(self, name: str) -> list[PersistentVolume]:
+        def by_class() -> dict[str, list[PersistentVolume]]:
+            found = defaultdict(list)
+            for each in self.all(PersistentVolume):
+                found[each.class_name].append(each)
+            return found
+
+        return self.indexed(("volumes by class",), by_class).get(name, [])
+
+    def named_volume(self, name: str, namespace: str = "") -> Volume:
+        return self.indexed(
+            ("volume", name, namespace), lambda: named_volume(name, namespace, self, self.catalog)
+        )
+
+    def claimed_volume(self, name: str, claim: Ref) -> Volume:
+        return claimed_volume(name, claim, self, self.catalog)
+
+    def volumes_of(self, pod: Pod) -> list[Volume]:
+        """Those that can hold the pod up, with each claim followed to its volume."""
+        volumes = pod.volumes(self.catalog)
+        return [
+            self.claimed_volume(each.name, each.claim_ref) if each.claim_ref else each for each in volumes
+        ]
+
+    @cached_property
+    def default_class(self) -> StorageClass | None:
+        """Of several, the newest counts. One of the manifests is newer than any."""
+        defaults = [each for each in self.all(StorageClass) if each.is_default]
+        return max(defaults, key=lambda each: (self.is_new(each.ref), each.created), default=None)
+
+    @cached_property
+    def registered_drivers(self) -> set[str]:
+        return {name for each in self.all(CsiNode) for name in each.drivers}
+
+    # The rest.
+
+    @cached_property
+    def now(self) -> float | None:
+        """In files, the latest time that they hold stands in for the present."""
+        return time.time() if self.origin.is_live else parse_time(self.latest_time)
+
+    def has_namespace(self, name: str) -> bool | None:
+        """None if that is not known."""
+        ref = Ref("Namespace", "", name)
+        if self.existing(ref):
+            return True
+        if self.origin.is_live:  # few users may read namespaces
+            return False if self.is_missing(ref) else any(self.scan("Pod", name)) or None
+        names = self.namespaces()
+        return True if name in names else False if len(names) > 1 or self._objects["Namespace"] else None
+
+    def namespaces(self) -> list[str]:
+        names = {each.name for each in self.all(Namespace)}
+        names.update(
+            name for kind in self._objects.values() for name, group in kind.items() if name and group
+        )
+        return sorted(names)
+
+    def messages(self, ref: Ref) -> list[Message]:
+        """What events and logs have said of it."""
+        if self.on_read:
+            self.asked[("messages", *ref)] = None
+        found = self.existing(ref) if ref.name else None
+        # A static pod's events bear the hash that its mirror is annotated with.
+        uid = found.mirror_of or found.uid if isinstance(found, Pod) else found.uid if found else ""
+        return self.origin.messages(ref, uid)
+
+    def log(self, pod: Ref, container: str, names: tuple[str, ...]) -> list[Message]:
+        if self.on_read:
+            self.asked[("log", *pod, container, *names)] = None
+        return self.origin.log(pod, container, names)

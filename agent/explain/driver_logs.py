@@ -1,0 +1,61 @@
+"""Which of a driver's logs can tell of a volume, and what they say."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from volready.agent.cluster.drivers import pods_of
+from volready.agent.cluster.messages.model import Message
+from volready.agent.faults.case import Case
+from volready.agent.volumes.model import Volume
+from volready.agent.volumes.types import driver_behind
+from volready.agent.volumes.workloads import Pod
+from volready.checks.errors.rules import Tier
+from volready.checks.model import Fault
+
+MAX_PODS = 3  # of one driver, for one volume
+
+
+def logged(case: Case, volume: Volume) -> Iterator[tuple[str, Message]]:
+    """The errors about a volume, each with the log that it is from."""
+    pods, names = _pods_and_names(case, volume)
+    for pod in pods[:MAX_PODS]:
+        for container in pod.spec.driver.containers if pod.spec.driver else ():
+            for message in filter(_is_telling, case.cluster.log(pod.ref, container.name, names)):
+                values = message.values | {"volume": volume.pv_name or volume.name}
+                yield f"{pod.ref}, container {container.name}", replace(message, values=values)
+
+
+def _is_telling(message: Message) -> bool:
+    """The events have said the vague things already."""
+    return (
+        bool(message.hits)
+        and message.hits[0].rule.reason.fault is not Fault.NONE
+        and message.tier < Tier.SYMPTOM
+    )
+
+
+def _controllers(case: Case, driver: str) -> list[Pod]:
+    return [pod for pod in pods_of(driver, case.cluster) if pod.spec.driver and pod.spec.driver.is_controller]
+
+
+def _pods_and_names(case: Case, volume: Volume) -> tuple[list[Pod], tuple[str, ...]]:
+    """Whose logs to read, and what they would call the volume."""
+    cluster, claim = case.cluster, volume.claim
+    if claim and not volume.pv_name:
+        of_class = (
+            cluster.default_class if claim.takes_default_class else cluster.storage_class(claim.class_name)
+        )
+        if not (of_class and of_class.makes_volumes):
+            return [], ()
+        return _controllers(case, driver_behind(of_class.provisioner)), (claim.uid, claim.ref.path)
+    if not volume.driver:
+        return [], ()
+    pods = (pod for pod in pods_of(volume.driver, cluster) if pod.node_name == case.node_name)
+    on_node = [pod for pod in pods if pod.spec.driver and pod.spec.driver.is_on_node]
+    if not volume.pv:  # an inline volume is known by the pod's folder
+        return on_node, (case.pod.uid,)
+    own = [each for each in cluster.attachments_of(volume) if each.node_name == case.node_name]
+    names = (volume.pv_name, volume.pv.handle, *(each.name for each in own))
+    return on_node if all(each.is_attached for each in own) else _controllers(case, volume.driver), names

@@ -1,0 +1,164 @@
+"""What messages say the cause is, and whether the objects show that it has been put right."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from volready.agent.cluster.kinds import KeyHolder
+from volready.agent.cluster.messages.model import Message, Stage
+from volready.agent.common.objects import Ref
+from volready.agent.conditions.details import Trouble
+from volready.agent.faults import objects, plugin
+from volready.agent.faults.case import Case, id_for
+from volready.agent.faults.node import told
+from volready.agent.faults.problem import Cause, FaultType
+from volready.agent.volumes.model import Claim, Volume
+from volready.checks.errors.matching import Hit
+from volready.checks.errors.rules import Confidence, Tier
+from volready.checks.model import Aspect, Fault, Reason, Status
+
+CERTAIN, LIKELY, POSSIBLE = Confidence
+
+
+def missing_ref(case: Case, hit: Hit) -> Ref | None:
+    if not hit.rule.missing:
+        return None
+    kind, name = hit.rule.missing, hit.values["name"]
+    # The message seldom names the namespace, and a PersistentVolume may point to another than the pod's.
+    known = (
+        ref for volume in case.volumes for ref in volume.requires if (ref.kind, ref.name) == (kind, name)
+    )
+    namespace = "" if kind == "PersistentVolume" else hit.values.get("namespace", case.ref.namespace)
+    return next(known, Ref(kind, namespace, name))
+
+
+def _holder_of_key(volume: Volume | None, hit: Hit) -> Ref | None:
+    """The kubelet names a missing key, but not the object that lacks it."""
+    if not volume or hit.rule.reason is not Reason.ObjectMissing:
+        return None
+    return next((ref for ref, keys in volume.requires.items() if hit.values.get("name") in keys), None)
+
+
+def is_mended(case: Case, message: Message) -> bool:
+    """Whether the objects show that what the message complains of has been put right."""
+    if message.stage is Stage.SCHEDULE and case.pod.node_name:
+        return True
+    are_bound = {each.is_bound for each in case.volumes if each.claim_ref} == {True}
+    if message.stage is Stage.PROVISION and are_bound:
+        return True
+    if not message.hits:
+        return False
+    hit = message.hits[0]
+    if ref := missing_ref(case, hit):
+        found = case.cluster.find(ref) if ref.namespace else None
+        return bool(found and found.uid)
+    if ref := _holder_of_key(case.volume_named(message.volume), hit):
+        holder: KeyHolder | None = case.cluster.with_keys(ref)
+        return bool(holder and holder.uid and hit.values["name"] in holder.keys)
+    if hit.rule.reason is not Reason.ClaimUnbound:
+        return False
+    if case.pod.name or case.volumes:
+        return are_bound and not any(each.is_being_deleted for each in case.volumes)
+    return case.cluster.indexed(("all bound", case.ref.namespace), lambda: _are_all_bound(case))
+
+
+def _are_all_bound(case: Case) -> bool:
+    """For a pod whose own claims are not known."""
+    claims = case.cluster.all(Claim, case.ref.namespace)
+    return bool(claims) and all(each.phase == "Bound" and not each.is_being_deleted for each in claims)
+
+
+def meanings(case: Case, message: Message, hit: Hit) -> list[Cause]:
+    """What a rule makes of a message, followed by what else that message can mean."""
+    rule, quote = hit.rule, message.quote(hit.span)
+    volume, values = case.volume_named(message.volume), message.values | hit.values
+    if ref := missing_ref(case, hit):
+        fault = replace(objects.MISSING, message=rule.means, confidence=hit.confidence, phase=message.phase)
+        gone = objects.missing(case, fault, ref, volume, quote).cause
+        return [gone if volume or not message.volume else replace(gone, volumes=(message.volume,))]
+    if rule.reason is Reason.PluginRemoved and volume and volume.plugin.removed_in:
+        return [plugin.removed(case, volume, quote).cause]
+
+    def cause(fault: FaultType, program: str = "") -> Cause:
+        return case.cause(replace(fault, phase=message.phase), [quote], volume, {"program": program} | values)
+
+    if rule.reason is Reason.PluginRemoved and volume and volume.type == "flexVolume":
+        return [
+            cause(usual(Reason.DriverNotRegistered, LIKELY)),
+            cause(usual(Reason.WrongKubeletDir, POSSIBLE)),
+        ]
+    if rule.reason is Reason.Transient and message.is_lasting:
+        lasting = f"{rule.means} But it has lasted too long to pass by itself."
+        first = cause(FaultType("message.lasts-too-long", Reason.Undetermined, lasting, confidence=POSSIBLE))
+    else:
+        own = replace(
+            usual(rule.reason, hit.confidence),
+            message=rule.means,
+            wording=rule.wording,
+            owner=rule.entry.owner,
+        )
+        first = cause(own)
+    if rule.reason is Reason.ClaimUnbound and not rule.entry.subject:
+        first = replace(first, is_outcome=True)
+    if holder := _holder_of_key(volume, hit):
+        first = replace(first, subject=f"{first.subject} of {holder}")
+    program = first.subject if rule.reason is Reason.BinaryMissing else ""
+    passed_over = (first.reason, Reason.Transient) if message.is_lasting else (first.reason,)
+    return [
+        first,
+        *(cause(usual(each, POSSIBLE), program) for each in rule.alternatives if each not in passed_over),
+    ]
+
+
+def usual(reason: Reason, confidence: Confidence) -> FaultType:
+    return FaultType(id_for("message", reason), reason, reason.meaning, confidence=confidence)
+
+
+def decides(message: Message) -> bool:
+    """Whether it gives a fault, and not just what follows from one."""
+    if not message.hits or (hit := message.hits[0]).confidence is POSSIBLE:
+        return False
+    return hit.rule.reason.fault is not Fault.NONE and hit.rule.reason is not Reason.ClaimUnbound
+
+
+def _telling(messages: list[Message]) -> Iterator[Message]:
+    """Leaves out what is vague about a volume, where another message is precise about it."""
+    decided = {each.volume for each in messages if decides(each)}
+    precise = {each.volume for each in messages if each.tier is Tier.SPECIFIC and decides(each)}
+
+    def is_covered(message: Message, volumes: set[str]) -> bool:
+        return bool(volumes & {"", message.volume} if message.volume else volumes)
+
+    for each in messages:
+        is_outdone = Tier.SPECIFIC < each.tier < Tier.SYMPTOM and is_covered(each, precise)
+        if (
+            each.tier is not Tier.SYMPTOM
+            and not is_outdone
+            and not (each.is_vague and is_covered(each, decided))
+        ):
+            yield each
+
+
+def read_causes(case: Case, messages: list[Message]) -> list[list[Cause]]:
+    return [meanings(case, each, hit) for each in _telling(messages) for hit in each.hits]
+
+
+def open_questions(candidates: list[Cause]) -> list[Cause]:
+    return candidates[:1] if candidates[0].confidence is CERTAIN else candidates
+
+
+def agent_event(case: Case, message: Message, reason: Reason) -> Cause:
+    """Whoever may write events could forge one, so its text is quoted, and never taken for our own fix."""
+    fault = told(
+        Trouble(Status.FAIL, reason), Aspect.MOUNTS if message.stage is Stage.START else Aspect.READY
+    )
+    return case.cause(fault, [message.quote()], case.volume_named(message.volume))
+
+
+def undetermined(case: Case, id: str, text: str, message: Message | None = None) -> Cause:
+    fault = FaultType(id, Reason.Undetermined, text, confidence=POSSIBLE)
+    if not message:
+        return case.cause(replace(fault, subject="pod"))
+    fault = replace(fault, phase=message.phase)
+    return case.cause(fault, [message.quote()], case.volume_named(message.volume), message.values)

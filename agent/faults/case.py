@@ -1,0 +1,231 @@
+"""One object under examination, and the wording of its causes."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from volready.agent.cluster.kinds import Node
+from volready.agent.cluster.nodes import NodeSet
+from volready.agent.cluster.origin import Gap
+from volready.agent.cluster.store import Cluster
+from volready.agent.common.objects import Ref
+from volready.agent.faults.problem import Cause, Effect, FaultType, Problem
+from volready.agent.volumes.model import Volume
+from volready.agent.volumes.workloads import Pod
+from volready.checks.catalog import ALWAYS_REQUIRED
+from volready.checks.drivers import Driver
+from volready.checks.errors.dialects import dialect_of, is_driver, log_advice, own_fix
+from volready.checks.errors.model import Phase, usual_owner, usual_phase
+from volready.checks.errors.rules import Confidence, Wording, usual_wording
+from volready.checks.errors.templates import fill_command, fill_subject
+from volready.checks.host.distro import install_hint
+from volready.checks.model import Reason
+
+UNNAMED = dict.fromkeys(
+    (Reason.BinaryMissing, Reason.BinaryNotVisible, Reason.BinaryBroken), "an unnamed program"
+) | dict.fromkeys((Reason.ModuleMissing, Reason.ModuleNotLoadable), "an unnamed module")
+_PROVISIONED = r"pvc-[0-9a-f]{8}-[0-9a-f-]{27}"  # how every provisioner names a PersistentVolume
+_NO_ANSWER = ("grpc:deadlineexceeded", "grpc:aborted", "grpc:canceled")
+_NAMED = {
+    Reason.AccessDenied: {"permission": "It lacks {permission}.", "identity": "The identity is {identity}."},
+    Reason.QuotaExceeded: {"quota": "The quota is {quota}."},
+    Reason.ObjectMissing: {"parameter": "The message names {parameter}."},
+    Reason.InvalidVolumeSpec: {"parameter": "The parameter is {parameter}."},
+}
+
+
+def id_for(subject: str, reason: Reason) -> str:
+    """Such as node.binary-missing."""
+    return f"{subject}.{re.sub('(?<!^)(?=[A-Z])', '-', reason.name).lower()}"
+
+
+@dataclass
+class Case:
+    cluster: Cluster
+    ref: Ref = field(default_factory=Ref)  # empty where pasted text names nothing
+    pod: Pod = field(
+        default_factory=lambda: Pod(ref=Ref())
+    )  # empty where there is none, or only its messages
+    volumes: list[Volume] = field(default_factory=list)
+    node_name: str = ""
+
+    @property
+    def node(self) -> Node | None:
+        return self.cluster.get(Node, self.node_name)
+
+    @property
+    def is_waiting(self) -> bool:
+        """It is a pod that exists, and a volume could be what holds it up."""
+        return self.pod.has_status and not self.pod.has_mounted and not self.pod.deleted
+
+    def volume_named(self, name: str) -> Volume | None:
+        """The kubelet calls a claim's volume by the PersistentVolume's name."""
+        return next((each for each in self.volumes if name and name in (each.pv_name, each.name)), None)
+
+    def problem(
+        self,
+        fault: FaultType,
+        *evidence: str,
+        volume: Volume | None = None,
+        nodes: NodeSet | None = None,
+        **values: str | Ref | None,
+    ) -> Problem:
+        """`values` fill the fault's texts. Those that are objects are what it is about."""
+        texts, about = {"node": nodes.first} if nodes else {}, []
+        for key, value in values.items():
+            if isinstance(value, Ref):
+                texts |= {key: str(value), f"{key}_name": value.name, f"{key}_namespace": value.namespace}
+                about.append(value)
+            else:
+                texts[key] = value or ""
+        return Problem(fault.effect, self.cause(fault, evidence, volume, texts, about), nodes)
+
+    def unknown(
+        self, id: str, gap: Gap, *evidence: str, volume: Volume | None = None, nodes: NodeSet | None = None
+    ) -> Problem:
+        """Evidence is missing. A gap's texts may hold the cluster's, so they are not filled in."""
+        cause = Cause(
+            id=id,
+            reason=Reason.Undetermined,
+            subject=gap.subject,
+            confidence=Confidence.POSSIBLE,
+            message=gap.why,
+            fix=gap.fix,
+            evidence=evidence,
+            objects=self._objects((), volume, ""),
+            volumes=(volume.name,) if volume and volume.name else (),
+            driver=volume.driver if volume else "",
+        )
+        return Problem(Effect.UNKNOWN, cause, nodes)
+
+    def cause(
+        self,
+        fault: FaultType,
+        evidence: Iterable[str] = (),
+        volume: Volume | None = None,
+        values: Mapping[str, str] | None = None,
+        about: Iterable[Ref] = (),
+    ) -> Cause:
+        known, reason = self._values(volume, values or {}), fault.reason
+        wording = fault.wording or usual_wording()[reason]
+        subject = fill_subject(fault.subject or wording.subject, known)
+        if subject and reason is Reason.BinaryMissing and not fault.subject:
+            known["program"] = subject
+        subject = subject or UNNAMED.get(reason, "")
+        volume_name = volume.name if volume else known.get("volume", "")
+        phase, driver = fault.phase or usual_phase(reason), known.get("driver", "")
+        records = self.cluster.catalog.drivers
+        fix = fault.fix or _usual_fix(reason, wording, phase, known, records)
+        check = "" if fault.confidence is Confidence.CERTAIN else fault.check or wording.check
+        own_words = self._own_words(f"{fix} {check}", known)
+        return Cause(
+            id=fault.id,
+            reason=reason,
+            subject=subject or known.get("volume") or known.get("fstype", "volume"),
+            confidence=fault.confidence,
+            message=re.sub(r"\{(\w+)\}", lambda found: known.get(found[1], found[0]), fault.message),
+            fix=fill_command(fix, known, own_words | {"node": "the node"}),
+            evidence=tuple(evidence),
+            check=fill_command(check, known, own_words),
+            objects=self._objects(about, volume, known.get("node", "")),
+            volumes=(volume_name,) if volume_name else (),
+            pods=self.pods,
+            nodes=(known["node"],) if "node" in known else (),
+            scope=None if subject else self._scope(volume, volume_name),
+            owner=fault.owner or usual_owner(reason, in_cloud=bool(dialect_of(driver, records).cloud)),
+            phase=phase,
+            driver=driver if "/" not in driver and is_driver(driver) else "",
+        )
+
+    @property
+    def pods(self) -> tuple[str, ...]:
+        return (self.ref.path,) if self.ref.kind == "Pod" and self.ref.name else ()
+
+    def _objects(self, about: Iterable[Ref], volume: Volume | None, node: str) -> tuple[Ref, ...]:
+        refs = [*about, self.ref, Ref("Node", "", node)]
+        if volume:
+            refs[-2:-2] = volume.claim_ref or Ref(), Ref("PersistentVolume", "", volume.pv_name)
+        return tuple(dict.fromkeys(each for each in refs if each.name))
+
+    def _scope(self, volume: Volume | None, name: str) -> Ref:
+        """A volume is known by its PersistentVolume. Any other name means something only within its pod."""
+        if volume and volume.pv_name:
+            return Ref("PersistentVolume", "", volume.pv_name)
+        if not volume and re.fullmatch(_PROVISIONED, name):
+            return Ref("PersistentVolume", "", name)
+        return (volume and volume.claim_ref) or self.ref
+
+    def _own_words(self, templates: str, values: Mapping[str, str]) -> dict[str, str]:
+        words = {}
+        if "{install}" in templates:
+            hint = install_hint(shlex.quote(values.get("program", "it")), self.cluster.catalog.packages)
+            words["install"] = f"{hint}."
+        if "{node_check}" in templates:
+            words["node_check"] = self._node_check(values)
+        return words
+
+    def _node_check(self, values: Mapping[str, str]) -> str:
+        family, server = self.cluster.catalog.families.get(values.get("family", "")), values.get("server", "")
+        if (driver := values.get("driver")) and is_driver(driver) and not (server and family):
+            kind = "flex" if values.get("family") == "flex" else "csi"
+            return f"volready check --require {shlex.quote(f'{kind}:{driver}')}"
+        if family and family.probe and re.fullmatch(r"[\w.,:-]+", server):
+            return f"volready check --server {family.name}://{server}"
+        is_named = family and family.name not in ALWAYS_REQUIRED
+        return f"volready check --require {values['family']}" if is_named else "volready check"
+
+    def _values(self, volume: Volume | None, given: Mapping[str, str]) -> dict[str, str]:
+        values = {"namespace": self.ref.namespace, "node": self.node_name}
+        values["pod"] = self.ref.name if self.ref.kind == "Pod" else ""
+        if volume:
+            values |= _values_of(volume)
+        values = {key: value for key, value in (*values.items(), *given.items()) if value}
+        if volume and volume.driver:  # a message's words only suggest it
+            values["driver"] = volume.driver
+        if fstype := values.get("fstype"):
+            values |= {"helper": f"mount.{fstype.removesuffix('4')}", "mkfs": f"mkfs.{fstype}"}
+            if family := self.cluster.catalog.network_filesystems.get(fstype):
+                values.setdefault("family", family.name)
+        if "program" in values:
+            values["program"] = values["program"].rpartition("/")[2]
+        if host := re.match(r"//([^/]+)/|\[([\w:]+)\]:|([\w.-]+):", values.get("source", "")):
+            values.setdefault("server", host[host.lastindex or 0])
+        return values
+
+
+def _usual_fix(
+    reason: Reason, wording: Wording, phase: Phase, known: Mapping[str, str], records: Mapping[str, Driver]
+) -> str:
+    """The template that fits the driver and the phase, and names what the message names."""
+    driver = known.get("driver", "")
+    fix = wording.fix if wording.is_final else own_fix(driver, reason, phase, records) or wording.fix
+    if driver or "grpc" in known or phase in ("provision", "attach", "resize"):
+        log = log_advice(driver, phase, records)
+    else:
+        log = "Read the kubelet's log on {node}: 'journalctl -u kubelet'."
+    named = (text for key, text in _NAMED.get(reason, {}).items() if key in known and f"{{{key}}}" not in fix)
+    return " ".join([fix.replace("{log}", log), *named, *_hints(reason, phase, known, records)])
+
+
+def _hints(
+    reason: Reason, phase: Phase, known: Mapping[str, str], records: Mapping[str, Driver]
+) -> Iterator[str]:
+    hangs = dialect_of(known.get("driver", ""), records).hangs
+    if reason is Reason.Undetermined and known.get("grpc") in _NO_ANSWER and phase in hangs:
+        yield hangs[phase]
+    if reason is Reason.BinaryMissing and "grpc" in known:
+        yield "A CSI driver that does not run the node's programs needs it in its own image."
+
+
+def _values_of(volume: Volume) -> dict[str, str]:
+    values = {
+        "volume": volume.pv_name or volume.name,
+        "family": volume.family,
+        "server": ",".join(volume.hosts or ()),
+        "driver": volume.driver,
+    }
+    values["driver" if volume.family == "flex" else "path"] = volume.path
+    return values

@@ -1,0 +1,103 @@
+"""The list of faults. Every command asks it, through review.py. Each group is asked in its order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from volready.agent.faults import (
+    attachment,
+    binding,
+    claim_text,
+    deletion,
+    driver,
+    eviction,
+    node,
+    objects,
+    placement,
+    plugin,
+    pod_text,
+    provisioning,
+    replicas,
+    sharing,
+    topology,
+)
+from volready.agent.faults.case import Case
+from volready.agent.faults.plans import ClaimCase
+from volready.agent.faults.pod_case import CandidateVolume, Choice, PodCase
+from volready.agent.faults.problem import Problem
+from volready.agent.volumes.model import StorageClass, Volume
+
+Problems = Iterator[Problem]
+
+# Of a pod, before its volumes are looked up.
+OF_A_POD: tuple[Callable[[PodCase], Problems], ...] = (
+    placement.ruled_out,
+    pod_text.refused_by_the_api_server,
+    objects.environment_lacks_object,
+)
+
+# Of a claim, once for all of its pods.
+OF_A_CLAIM: tuple[Callable[[ClaimCase], Problems], ...] = (
+    deletion.claim_is_being_deleted,
+    claim_text.invalid_claim,
+    claim_text.refused_change,
+    binding.named_volume_is_missing,
+    binding.nothing_to_bind,
+    claim_text.beyond_the_namespace_limits,
+    claim_text.claim_is_not_known,
+)
+
+# Of a claim whose class would make a volume for it.
+OF_PROVISIONING: tuple[Callable[[ClaimCase, Volume, StorageClass], Problems], ...] = (
+    driver.provisioner_is_absent,
+    provisioning.claim_is_refused,
+    provisioning.class_lacks_secret,
+    provisioning.data_source_is_missing,
+    provisioning.no_capacity,
+    provisioning.volume_is_overdue,
+)
+
+# Of one of a pod's volumes, with what it would get on each node.
+OF_A_CHOICE: tuple[Callable[[PodCase, Choice], Problems], ...] = (
+    objects.claim_or_volume_missing,
+    binding.pod_skips_the_scheduler,
+    pod_text.wrong_volume_mode,
+    topology.volume_is_elsewhere,
+    topology.no_free_volume_on_node,
+    topology.made_before_placement,
+)
+
+# Of a volume, whichever pod or node it is for.
+OF_A_VOLUME: tuple[Callable[[Case, Volume], Problems], ...] = (
+    deletion.volume_is_released,
+    replicas.replicas_are_unhealthy,
+    attachment.detach_fails,
+)
+
+# Of a volume that the kubelet would mount, on the nodes where it would.
+OF_A_MOUNT: tuple[Callable[[PodCase, CandidateVolume], Problems], ...] = (
+    plugin.plugin_is_removed,
+    driver.attacher_is_down,
+    driver.driver_is_not_registered,
+    driver.wrong_lifecycle,
+    objects.volume_lacks_object,
+    objects.endpoints_are_empty,
+    pod_text.not_id_mapped,
+    pod_text.volume_is_not_checked,
+    node.agent_does_not_report,
+    node.node_fails_a_check,
+    node.server_fails,
+)
+
+# Of a pod, once all of its volumes are known.
+OF_A_WHOLE_POD: tuple[Callable[[PodCase], Problems], ...] = (
+    pod_text.same_volume_twice,
+    attachment.no_attach_slot,
+    attachment.held_by_another_node,
+    sharing.held_by_another_pod,
+    sharing.replicas_share_a_claim,
+    sharing.workloads_share_a_claim,
+    node.mount_is_in_trouble,
+    eviction.lost_in_eviction,
+    placement.nodes_are_not_known,
+)

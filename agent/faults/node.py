@@ -1,0 +1,275 @@
+"""What the agents have found on their nodes: a missing part, a server that fails, a mount in trouble."""
+
+from __future__ import annotations
+
+import shlex
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeVar
+
+from volready.agent.cluster.kinds import Endpoints, Node
+from volready.agent.cluster.nodes import NodeSet
+from volready.agent.cluster.origin import Gap
+from volready.agent.common.errors import UsageError
+from volready.agent.common.masking import redact
+from volready.agent.conditions.details import Trouble
+from volready.agent.conditions.report import NodeReport
+from volready.agent.faults.case import UNNAMED, Case, id_for
+from volready.agent.faults.pod_case import CandidateVolume, PodCase
+from volready.agent.faults.problem import Effect, FaultType, Problem
+from volready.agent.needs.derive import needs_of
+from volready.agent.volumes.model import Volume
+from volready.agent.volumes.servers import MAX_ENDPOINTS, make_server
+from volready.checks.errors.rules import Confidence
+from volready.checks.model import Aspect, Need, Reason, Server, Status
+
+FEW_NODES = 8  # that are asked one by one; for more, all nodes are asked once and the answers kept
+Answer = TypeVar("Answer", bound=Hashable)
+
+AGENT_SILENT = FaultType(
+    "node.agent-silent",
+    Reason.AgentSilent,
+    "The node's agent has stopped reporting.",
+    "See its log, or run 'volready check' there.",
+    subject="the agent",
+    effect=Effect.UNKNOWN,
+    confidence=Confidence.POSSIBLE,
+    check="volready status",
+)
+VOLUME_FULL = FaultType(
+    "mount.disk-full",
+    Reason.DiskFull,
+    "The volume is full, or soon will be.",
+    "Expand the claim, or free some of it.",
+    subject="{volume}",
+    check="kubectl exec {pod} -n {namespace} -- df",
+    effect=Effect.RISK,
+    confidence=Confidence.LIKELY,
+    owner="server",
+    phase="mount",
+)
+_NO_AGENT = {
+    "absent": Gap(
+        "the agent",
+        "No volready agent has reported on the node.",
+        "Install the agent, or run 'volready check' there.",
+    ),
+    "unsupported": Gap(
+        "the agent", "The node is not a Linux host, so no agent checks it.", "Select kubernetes.io/os=linux."
+    ),
+}
+_SUBJECTS = {Aspect.READY: "node", Aspect.REACHABLE: "server", Aspect.MOUNTS: "mount"}
+
+
+def agent_does_not_report(case: PodCase, candidate: CandidateVolume) -> Iterator[Problem]:
+    for state, nodes in case.nodes.by_agent.within(candidate.nodes):
+        if state == "silent":
+            yield case.problem(AGENT_SILENT, volume=candidate.volume, nodes=nodes)
+        elif state != "reporting":
+            yield case.unknown("node.no-agent", _NO_AGENT[state], volume=candidate.volume, nodes=nodes)
+
+
+def _by_answer(
+    case: PodCase, among: NodeSet, question: tuple[str, Aspect, Hashable], ask: Callable[[NodeReport], Answer]
+) -> Iterator[tuple[Answer, Node, NodeSet]]:
+    """The nodes whose agents report, by their answer, each group with its first node."""
+    index, (family, aspect, _) = case.nodes, question
+    among &= index.by_agent.get("reporting")
+
+    def findings(node: Node) -> Hashable:
+        section = node.report.section(family, aspect)
+        return section and replace(section, initiator=""), bool(node.report.details.sections)
+
+    def answers(nodes: NodeSet) -> dict[Answer, NodeSet]:
+        found: dict[Answer, NodeSet] = defaultdict(NodeSet)
+        for _, alike in index.grouped((family, aspect), findings).within(nodes):
+            found[ask(index.by_name[alike.first].report)] |= alike
+        return found
+
+    if len(among) <= FEW_NODES:
+        found = answers(among)
+    else:
+        found = case.cluster.indexed(("answers", *question), lambda: answers(index.every))
+    for answer, nodes in found.items():
+        if nodes := nodes & among:
+            yield answer, index.by_name[nodes.first], nodes
+
+
+def _needs(case: Case, volume: Volume) -> list[Need]:
+    cluster = case.cluster
+    kind = volume.type, volume.family, volume.driver, volume.is_guess
+    settings = (
+        volume.fs_type,
+        volume.features,
+        volume.mount_options,
+        volume.path,
+        volume.pool if volume.pv else "",
+    )
+
+    def derive() -> list[Need]:
+        own = needs_of(volume, cluster.catalog) if volume.family != "secrets" else [Need("secrets")]
+        return [replace(need, sources=(), selector=()) for need in own if not need.advisory]
+
+    return [*cluster.indexed(("needs", kind, settings), derive), Need("base")]
+
+
+def _first_trouble(report: NodeReport, need: Need) -> tuple[Trouble | None, bool, tuple[str, ...]]:
+    """The worst, whether it is known to hold for this need, and what was not checked."""
+    verdict = report.check(need)
+    own = [each for each in verdict.troubles if each.status in (Status.FAIL, Status.UNKNOWN)]
+    if own or verdict.suspects:
+        return [*own, *verdict.suspects][0], bool(own), ()
+    # Conditions alone, as in a file from an earlier day, do not list the drivers that they cover.
+    is_covered = not report.details.sections and report.condition(need.family, Aspect.READY) and not need.path
+    return None, True, () if is_covered else verdict.unchecked
+
+
+def node_fails_a_check(case: PodCase, candidate: CandidateVolume) -> Iterator[Problem]:
+    volume = candidate.volume
+    for need in _needs(case, volume):
+
+        def gist(report: NodeReport, need: Need = need) -> Hashable:
+            trouble, is_own, unchecked = _first_trouble(report, need)
+            return trouble and (trouble.status, trouble.reason, trouble.subject), is_own, unchecked
+
+        for _, node, nodes in _by_answer(case, candidate.nodes, (need.family, Aspect.READY, need), gist):
+            trouble, is_own, unchecked = _first_trouble(node.report, need)
+            if trouble:
+                fault = told(trouble, Aspect.READY)
+                if not is_own:
+                    message = "The node fails a check, but perhaps only for other volumes than this one."
+                    fault = replace(
+                        fault, message=message, effect=Effect.UNKNOWN, confidence=Confidence.POSSIBLE
+                    )
+                yield trouble_problem(case, fault, node, (need.family, Aspect.READY), trouble, volume).on(
+                    nodes
+                )
+            elif unchecked:
+                yield case.unknown(
+                    "node.not-checked", _unchecked(need, unchecked[0]), volume=volume, nodes=nodes
+                )
+
+
+def _unchecked(need: Need, what: str) -> Gap:
+    required = (
+        f"csi:{need.driver}" if need.driver else f"{need.family}:{need.path}" if need.path else need.family
+    )
+    fix = f"Have the agent check it, or run there: volready check --require {shlex.quote(required)}"
+    return Gap(need.path or what, f"The node's agent has not checked {what}.", fix)
+
+
+def told(trouble: Trouble, aspect: Aspect) -> FaultType:
+    reason = trouble.reason
+    fault = FaultType(id_for(_SUBJECTS[aspect], reason), reason, reason.meaning, confidence=Confidence.LIKELY)
+    if trouble.status is Status.UNKNOWN:
+        message, fix = "The agent could not finish a check on the node.", "Run 'volready check' there."
+        return FaultType(
+            "node.check-unfinished",
+            Reason.Undetermined,
+            message,
+            fix,
+            "the agent",
+            effect=Effect.UNKNOWN,
+            confidence=Confidence.POSSIBLE,
+        )
+    if aspect is Aspect.MOUNTS and reason is Reason.DiskFull:
+        return VOLUME_FULL
+    if aspect is Aspect.MOUNTS or reason is Reason.SecretOnDisk:  # such a pod runs
+        return replace(fault, effect=Effect.RISK, phase="mount")
+    return fault
+
+
+def trouble_problem(
+    case: Case,
+    fault: FaultType,
+    node: Node,
+    where: tuple[str, Aspect],
+    trouble: Trouble,
+    volume: Volume | None,
+) -> Problem:
+    """A node writes its report itself, so its text is only quoted."""
+    kind, condition = node.report.condition(*where) or ("", None)
+    server = f"{trouble.subject}: " if where[1] is Aspect.REACHABLE else ""
+    said = f"{server}{trouble.message}" + (f". Fix: {trouble.fix}" if trouble.fix else "")
+    evidence = f"Node {node.name} has {kind}={condition.status if condition else ''}: {redact(said)}"
+    name = redact(trouble.subject) if trouble.reason in UNNAMED else ""
+    return case.problem(
+        fault, evidence, volume=volume, node=node.name, family=where[0], program=name, module=name
+    )
+
+
+def _server_of(case: Case, volume: Volume) -> Server | None:
+    """None if it names nothing that an agent could probe."""
+    family = case.cluster.catalog.families.get(volume.family)
+    endpoints = case.cluster.get(Endpoints, volume.endpoints) if volume.endpoints else None
+    hosts = (endpoints.addresses if endpoints else volume.hosts) or ()
+    if family and family.probe and not volume.is_guess:
+        with suppress(UsageError):
+            return make_server(family, hosts[:MAX_ENDPOINTS], volume.remote_path)
+    return None
+
+
+def server_fails(case: PodCase, candidate: CandidateVolume) -> Iterator[Problem]:
+    volume, server = candidate.volume, _server_of(case, candidate.volume)
+    if not server:
+        return
+    family, url = volume.family, f"{volume.family}://{server.subject}"
+    is_asked_by_name = case.cluster.catalog.families[family].probe in ("gluster", "iscsi")
+
+    def gist(report: NodeReport) -> Reason | bool:
+        """Why it fails; or else whether it is known to answer."""
+        result, section = report.server(family, server), report.section(family, Aspect.REACHABLE)
+        if result.state == "failing" and result.trouble:
+            return result.trouble.reason
+        if not section:
+            return False
+        is_listed = any(each is result for each in section.servers)
+        if result.state != "unprobed":  # a large cluster's agents ask only whether the server answers
+            return is_listed or not (is_asked_by_name and candidate.is_new)
+        return not (is_listed or candidate.is_new or section.troubles_cut) and section.passes_cut
+
+    question = family, Aspect.REACHABLE, (server, candidate.is_new)
+    for answer, node, nodes in _by_answer(case, candidate.nodes, question, gist):
+        if isinstance(answer, Reason) and (trouble := node.report.server(family, server).trouble):
+            problem = trouble_problem(
+                case, told(trouble, Aspect.REACHABLE), node, question[:2], trouble, volume
+            )
+            yield Problem(problem.effect, replace(problem.cause, subject=url, scope=None), nodes)
+        elif not answer:
+            fix = f"Have the agent probe it, or run there: volready check --server {shlex.quote(url)}"
+            gap = Gap(url, "The node has not probed this server or volume.", fix)
+            yield case.unknown("server.not-probed", gap, volume=volume, nodes=nodes)
+
+
+def mount_is_in_trouble(case: PodCase) -> Iterator[Problem]:
+    node, pod = case.node, case.pod
+    if not (
+        node and (pod.has_mounted or pod.deleted) and case.nodes.by_agent.get("reporting") & case.allowed
+    ):
+        return
+    for trouble in node.report.mounts(pod.uid, pod.ref.path).troubles:
+        if trouble.status is not Status.UNKNOWN:
+            volume = case.volume_named(trouble.subject)
+            yield trouble_problem(
+                case, told(trouble, Aspect.MOUNTS), node, ("base", Aspect.MOUNTS), trouble, volume
+            )
+
+
+def troubles_of_node(case: Case, node: Node) -> Iterator[Problem]:
+    """All that fails there, whichever volumes it is about."""
+    for condition in node.report.conditions.values():
+        aspect = condition.aspect
+        section = node.report.section(condition.family, aspect) if aspect else None
+        if not (aspect and section and condition.family in case.cluster.catalog.families):
+            continue
+        troubles = [each.trouble for each in section.troubles] + [each.trouble for each in section.mounts]
+        troubles += (each.trouble for each in section.servers if each.trouble)
+        for trouble in (each for each in troubles if each.status is Status.FAIL):
+            fault = told(trouble, aspect)
+            if aspect is Aspect.REACHABLE:
+                fault = replace(
+                    fault, subject=f"{condition.family}://{redact(trouble.subject)}".replace("{", "")
+                )
+            yield trouble_problem(case, fault, node, (condition.family, aspect), trouble, None)

@@ -1,0 +1,157 @@
+"""The Secrets, ConfigMaps and other objects that a pod cannot start without."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from volready.agent.cluster.kinds import Endpoints
+from volready.agent.cluster.origin import Gap
+from volready.agent.common.objects import Ref
+from volready.agent.faults.case import Case
+from volready.agent.faults.context import Context
+from volready.agent.faults.pod_case import CandidateVolume, Choice, PodCase
+from volready.agent.faults.problem import FaultType, Problem
+from volready.agent.volumes.model import CLAIM, Volume
+from volready.checks.errors.rules import Confidence
+from volready.checks.model import Reason
+from volready.checks.text import listing
+
+MISSING = FaultType(
+    "object.missing",
+    Reason.ObjectMissing,
+    "The {kind} object does not exist.",
+    "Create {kind} {name} in {namespace}, or correct the name that refers to it.",
+    subject="{object}",
+)
+DELETED = FaultType(
+    "object.deleted-while-in-use",
+    Reason.ObjectMissing,
+    "The pod runs, but its {kind} has been deleted, so it would not start again.",
+    "Create {kind} {name} in {namespace} again. Until then, keep the pod: it may hold the only copy.",
+    subject="{object}",
+)
+KEY_MISSING = FaultType(
+    "object.key-missing",
+    Reason.ObjectMissing,
+    "The {kind} exists, but lacks a key that the pod lists.",
+    "Add the key {name}, or correct the pod's reference to it.",
+    subject="key {name} of {object}",
+)
+NO_ADDRESS = FaultType(
+    "object.endpoints-empty",
+    Reason.ObjectMissing,
+    "The Endpoints have no ready address.",
+    "List the Gluster servers under subsets.addresses.",
+    subject="{object}",
+)
+_OWN_FIXES = {
+    "PersistentVolume": "Recreate PersistentVolume {name} for the same disk or share, with reclaim policy "
+    "Retain and a claimRef that names this claim. A new claim gets an empty volume, so delete this one only "
+    "if its data is not wanted.",
+    "Endpoints": "Create Endpoints {name} in {namespace}, with a Service of the same name and no selector, "
+    "which keeps them from being deleted.",
+}
+
+
+def missing(case: Case, fault: FaultType, ref: Ref, volume: Volume | None, *evidence: str) -> Problem:
+    """`fault` is MISSING, or a variant of it for weaker evidence."""
+    where = " -n {namespace}" if ref.kind != "PersistentVolume" else ""
+    check = f"kubectl get {ref.kind.lower()} {{name}}{where}"
+    fault = replace(fault, fix=_OWN_FIXES.get(ref.kind, fault.fix), check=check)
+    values = {"kind": ref.kind, "name": ref.name, "namespace": ref.namespace, "object": str(ref)}
+    cause = case.cause(fault, [*evidence, *namesakes(case, ref)], volume, values, [ref])
+    return Problem(fault.effect, replace(cause, missing=ref))
+
+
+def namesakes(case: Case, ref: Ref) -> list[str]:
+    """Endpoints in the wrong namespace are the classic mistake with Gluster."""
+    found = case.cluster.namesakes(ref) if ref.kind == "Endpoints" else []
+    others = sorted({each.namespace for each in found} - {ref.namespace, ""})
+    if not others:
+        return []
+    return [f"Endpoints {ref.name} exist in {listing(others)}, where the kubelet does not look for this pod."]
+
+
+def required_objects(
+    case: Case, context: Context, volume: Volume | None, required: Mapping[Ref, Sequence[str]]
+) -> Iterator[Problem]:
+    """Without a volume, it is a container's environment that requires them."""
+    cluster = case.cluster
+    asker = f"V{volume.title[1:]}" if volume else "An environment variable"
+    for ref, keys in required.items():
+        is_root_certificate = (ref.kind, ref.name) == ("ConfigMap", "kube-root-ca.crt")
+        if is_root_certificate and not (cluster.origin.is_live and case.pod.uid):
+            continue  # every namespace gets it
+        if cluster.is_missing(ref):
+            yield _absent(case, ref, volume, f"{asker} needs {ref}, and there is none.")
+        elif not cluster.find(ref):
+            yield case.unknown(
+                "object.not-known", cluster.gap_about(ref), f"{asker} needs {ref}.", volume=volume
+            )
+        else:
+            if maker := cluster.manifests.maker_of(ref):
+                note = f"{ref} counts as there: {maker.kind} {maker.name} will make it, if its operator runs."
+                context.notes[note] = None
+            yield from _missing_keys(case, volume, ref, keys, asker)
+
+
+def _absent(case: Case, ref: Ref, volume: Volume | None, evidence: str) -> Problem:
+    """A pod that has mounted a Secret runs on without it."""
+    has_had_it = case.pod.has_mounted if volume else case.pod.has_running_container
+    fault = DELETED if has_had_it and ref.kind in ("Secret", "ConfigMap") else MISSING
+    if not case.cluster.origin.absence_is_certain:
+        fault = replace(fault, confidence=Confidence.LIKELY)
+    return missing(case, fault, ref, volume, evidence)
+
+
+def _missing_keys(
+    case: Case, volume: Volume | None, ref: Ref, keys: Sequence[str], asker: str
+) -> Iterator[Problem]:
+    holder = case.cluster.with_keys(ref) if keys else None
+    if not holder:
+        return
+    for key in (key for key in keys if key not in holder.keys):
+        asked = f"{asker} needs {ref} with key {key}"
+        if holder.has_no_other_keys:
+            evidence = f"{asked}; it has {listing(holder.keys, 8) or 'no keys'}."
+            yield case.problem(KEY_MISSING, evidence, volume=volume, object=ref, kind=ref.kind, name=key)
+        else:
+            why = f"The {ref.kind} is there, but its list of keys may be incomplete."
+            gap = Gap(
+                f"key {key} of {ref}", why, "See the keys with 'kubectl describe', or make the key optional."
+            )
+            yield case.unknown("object.keys-not-known", gap, f"{asked}.", volume=volume)
+
+
+def environment_lacks_object(case: PodCase) -> Iterator[Problem]:
+    return required_objects(case, case.context, None, case.pod.spec.environment)
+
+
+def claim_or_volume_missing(case: PodCase, choice: Choice) -> Iterator[Problem]:
+    volume = choice.volume
+    if volume.claim_ref and not choice.claim:
+        yield from required_objects(case, case.context, volume, {volume.claim_ref: []})
+
+
+def volume_lacks_object(case: PodCase, candidate: CandidateVolume) -> Iterator[Problem]:
+    volume, required = candidate.volume, {}
+    for ref, keys in volume.requires.items():
+        if ref.kind in (CLAIM, "PersistentVolume"):
+            continue
+        if ref.kind == "SecretProviderClass":  # always the pod's
+            ref = ref._replace(namespace=case.ref.namespace)
+        if ref.namespace or case.ref.kind == "Pod":
+            required[ref] = keys
+        else:
+            why = "It is looked up in the namespace of the pod, and no claim shows which that is."
+            gap = Gap(str(ref), why, "Ask about the claim or the workload.")
+            yield case.unknown("object.not-known", gap, volume=volume)
+    yield from required_objects(case, case.context, volume, required)
+
+
+def endpoints_are_empty(case: PodCase, candidate: CandidateVolume) -> Iterator[Problem]:
+    ref = candidate.volume.endpoints
+    endpoints = case.cluster.get(Endpoints, ref) if ref else None
+    if endpoints and endpoints.addresses == ():
+        yield case.problem(NO_ADDRESS, volume=candidate.volume, object=ref)

@@ -1,0 +1,154 @@
+"""Mistakes in a pod's own text."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from volready.agent.cluster.origin import Gap
+from volready.agent.common.errors import near_miss
+from volready.agent.faults.context import release_of
+from volready.agent.faults.pod_case import CandidateVolume, Choice, PodCase
+from volready.agent.faults.problem import Effect, FaultType, Problem
+from volready.agent.volumes.model import Volume
+from volready.checks.errors.rules import Confidence
+from volready.checks.model import Reason
+from volready.checks.text import listing
+
+MOUNTS_TWICE_SINCE = (1, 35)  # earlier kubelets keep one name for each volume, and wait for the other
+_MADE_IF_ABSENT = ("", "DirectoryOrCreate", "FileOrCreate")  # hostPath types
+
+NO_SUCH_VOLUME = FaultType(
+    "pod.mount-without-volume",
+    Reason.InvalidVolumeSpec,
+    "A container mounts a volume that the pod does not have{hint}",
+    "Add it to the pod's volumes, or correct the name.",
+    subject="volume {name}",
+)
+SUB_PATH_OUTSIDE = FaultType(
+    "pod.sub-path-outside",
+    Reason.InvalidVolumeSpec,
+    "A subPath must be a relative path without '..'.",
+    "Give a path inside the volume.",
+    subject="subPath {name}",
+)
+BAD_SELECTOR = FaultType(
+    "pod.node-selector-invalid",
+    Reason.InvalidVolumeSpec,
+    "It cannot be read: {error}.",
+    "Correct the node selector or the node affinity.",
+    subject="node selector",
+)
+WRONG_MODE = FaultType(
+    "pod.wrong-volume-mode",
+    Reason.InvalidVolumeSpec,
+    "A container uses the claim in a way that its volumeMode does not allow.",
+    "List a Block claim under volumeDevices, and any other under volumeMounts.",
+    subject="{claim}",
+)
+NOT_ID_MAPPED = FaultType(
+    "pod.user-namespace-on-nfs",
+    Reason.InvalidVolumeSpec,
+    "A pod with hostUsers: false cannot use NFS, as the kernel cannot ID-map an NFS mount.",
+    "Give the pod a volume with ext4, XFS or Btrfs. Removing hostUsers: false works too, but makes its root "
+    "the node's root.",
+    subject="hostUsers",
+    confidence=Confidence.LIKELY,  # a runtime that starts a virtual machine may do without
+)
+CLAIM_TWICE = FaultType(
+    "pod.same-claim-twice",
+    Reason.InvalidVolumeSpec,
+    "The pod lists one claim twice. A kubelet before 1.35 mounts it once, and waits forever for the other.",
+    "List the claim once under volumes, and mount that volume at both paths, with subPath if they differ.",
+    subject="{claim}",
+    check="kubectl get node {node} -o wide",
+    phase="mount",
+)
+HANDLE_TWICE = FaultType(
+    "pod.same-handle-twice",
+    Reason.InvalidVolumeSpec,
+    "Two of the pod's PersistentVolumes have one volumeHandle, so the kubelet takes them for one volume.",
+    "Give each its own volumeHandle, which cannot be edited: set both to reclaim policy Retain, then "
+    "recreate one with its claim. If they are meant to be one volume, use one claim.",
+    subject="{pv}",
+    check="kubectl get node {node} -o wide",
+    phase="mount",
+)
+
+
+def refused_by_the_api_server(case: PodCase) -> Iterator[Problem]:
+    spec = case.pod.spec
+    if case.pod.uid:
+        return
+    if spec.selector_error:
+        yield case.problem(BAD_SELECTOR, error=spec.selector_error)
+    names = [each.name for each in spec.volumes]
+    for mount in spec.mounts or ():
+        if mount.volume not in names:
+            yield case.problem(NO_SUCH_VOLUME, name=mount.volume, hint=near_miss(mount.volume, names) or ".")
+        if mount.sub_path.startswith("/") or ".." in mount.sub_path.split("/"):
+            yield case.problem(SUB_PATH_OUTSIDE, name=mount.sub_path)
+
+
+def wrong_volume_mode(case: PodCase, choice: Choice) -> Iterator[Problem]:
+    claim = choice.claim.claim if choice.claim else None
+    if not (claim and claim.access_modes):  # a description does not give the mode
+        return
+    is_block = claim.volume_mode == "Block"
+    if any(each.is_device != is_block for each in case.pod.spec.mounts_of(choice.volume.name)):
+        evidence = f"{claim.ref} has volumeMode {claim.volume_mode or 'Filesystem'}."
+        yield case.problem(WRONG_MODE, evidence, volume=choice.volume, claim=claim.ref)
+
+
+def not_id_mapped(case: PodCase, candidate: CandidateVolume) -> Iterator[Problem]:
+    """The mount works, and the runtime then refuses the container."""
+    volume = candidate.volume
+    is_nfs = volume.family == "nfs" and not volume.is_guess
+    if is_nfs and case.pod.spec.has_own_users and not case.pod.has_running_container:
+        yield case.problem(
+            NOT_ID_MAPPED, f"The pod has hostUsers: false, and {volume.title} is NFS.", volume=volume
+        )
+
+
+def same_volume_twice(case: PodCase) -> Iterator[Problem]:
+    alike: dict[object, list[Volume]] = defaultdict(list)
+    for volume in case.volumes:
+        if volume.claim_ref and case.pod.spec.uses(volume.name):
+            handle = (volume.driver, volume.pv.handle) if volume.pv and volume.pv.handle else None
+            alike[handle or volume.claim_ref].append(volume)
+    for volumes in (each for each in alike.values() if len(each) > 1):
+        first, names = volumes[0], listing([each.name for each in volumes])
+        is_one_claim = len({each.claim_ref for each in volumes}) == 1
+        if is_one_claim:
+            fault, evidence = CLAIM_TWICE, f"The volumes {names} all name {first.claim_ref}."
+        else:
+            pvs = listing([each.pv_name for each in volumes])
+            fault, evidence = HANDLE_TWICE, f"The volumes {names} are the PersistentVolumes {pvs}."
+        releases = case.nodes.grouped("release", lambda node: release_of(case.context.version_of(node)))
+        assumed = [(release_of(case.context.kubelet_version), None)]
+        for release, nodes in list(releases.within(case.allowed)) or assumed:
+            if release >= MOUNTS_TWICE_SINCE or case.pod.has_mounted:
+                if is_one_claim:
+                    continue
+                told = replace(fault, effect=Effect.RISK)  # it starts, with one volume at both paths
+            else:
+                told = fault if release else replace(fault, confidence=Confidence.LIKELY)
+            pv = first.pv.ref if first.pv else None
+            yield case.problem(told, evidence, volume=first, nodes=nodes, claim=first.claim_ref, pv=pv)
+
+
+def volume_is_not_checked(case: PodCase, candidate: CandidateVolume) -> Iterator[Problem]:
+    volume, try_it = candidate.volume, "Try it with one pod first."
+    if volume.type == "hostPath" and volume.host_path_type not in _MADE_IF_ABSENT:
+        why = f"The path must be on the node already, as a {volume.host_path_type}, and no agent checks that."
+        gap = Gap(f"hostPath {volume.path}", why, "See that it is on every node that the pod may go to.")
+    elif volume.type == "image":
+        gap = Gap("image", "Whether the runtime can pull and mount an image volume is not checked.", try_it)
+    elif volume.not_checked:
+        gap = Gap(
+            volume.type or volume.name, f"{volume.not_checked[0].upper()}{volume.not_checked[1:]}.", try_it
+        )
+    else:
+        return
+    yield case.unknown("volume.not-checked", gap, volume=volume)

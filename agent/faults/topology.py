@@ -1,0 +1,110 @@
+"""Volumes that can be used only from some nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from volready.agent.cluster.nodes import union
+from volready.agent.faults.placement import described
+from volready.agent.faults.pod_case import Choice, PodCase
+from volready.agent.faults.problem import Effect, FaultType, Problem
+from volready.agent.volumes.model import PersistentVolume
+from volready.agent.volumes.selectors import Selector, Term
+from volready.checks.model import Reason
+
+ELSEWHERE = FaultType(
+    "topology.volume-elsewhere",
+    Reason.TopologyMismatch,
+    "The volume cannot be used from the node.",
+    "Let the pod go to a node where the volume is, add such a node, or move the data to another volume.",
+    subject="{object}",
+    effect=Effect.RULES_OUT,
+)
+NONE_ON_NODE = FaultType(
+    "topology.no-free-volume-on-node",
+    Reason.TopologyMismatch,
+    "No free PersistentVolume for the claim is on the node.",
+    "Create one there.",
+    subject="{claim}",
+    effect=Effect.RULES_OUT,
+)
+MADE_TOO_EARLY = FaultType(
+    "topology.made-before-placement",
+    Reason.TopologyMismatch,
+    "The volume is made before the pod is placed, and may end up where the pod cannot go.",
+    "Use a class with volumeBindingMode: WaitForFirstConsumer.",
+    subject="{claim}",
+    effect=Effect.RISK,
+)
+
+
+def _needs(pv: PersistentVolume) -> str:
+    return f"{pv.ref} needs {'the zone in its labels' if pv.selector == () else described(pv.selector)}."
+
+
+def volume_is_elsewhere(case: PodCase, choice: Choice) -> Iterator[Problem]:
+    plan, volume = choice.claim, choice.volume
+    if not choice.candidates or (plan and plan.has_free_volume) or case.pod.has_mounted:
+        return
+    if pv := choice.candidates[0].volume.pv:
+        about, selector, why = pv.ref, pv.selector, _needs(pv)
+    elif plan and plan.future and plan.storage_class:
+        about, selector = plan.claim.ref, plan.storage_class.selector
+        why = f"The allowedTopologies of {plan.storage_class.ref} need {described(selector)}."
+        if plan.claim.selected_node:
+            why = f"The volume is being made for the node {plan.claim.selected_node}."
+    else:
+        return
+    volume, blocking = choice.candidates[0].volume, replace(ELSEWHERE, effect=Effect.BLOCKS)
+    if not case.nodes.is_whole and _contradict(selector, case.pod.spec.selector):
+        asked = f"The pod asks for {described(case.pod.spec.selector)}."
+        yield case.problem(blocking, why, asked, volume=volume, object=about)
+    elif choice.uncovered:
+        fault = blocking if case.ref.kind == "DaemonSet" else ELSEWHERE  # it has a pod there all the same
+        yield case.problem(fault, why, volume=volume, nodes=choice.uncovered, object=about)
+
+
+def no_free_volume_on_node(case: PodCase, choice: Choice) -> Iterator[Problem]:
+    plan, free = (
+        choice.claim,
+        case.context.free_volumes if choice.claim and choice.claim.has_free_volume else None,
+    )
+    if not (plan and free and choice.uncovered):
+        return
+    own = {each.volume.pv_name for each in case.candidates if each.volume.claim_ref != plan.claim.ref}
+    spare = list(islice((pv for pv in free.matching(plan.claim, plan.class_name) if pv.name not in own), 3))
+    fault = NONE_ON_NODE if spare else replace(NONE_ON_NODE, reason=Reason.ClaimUnbound)
+    evidence = map(_needs, spare or free.lost_to_others(plan.claim, plan.class_name)[:3])
+    yield case.problem(fault, *evidence, volume=choice.volume, nodes=choice.uncovered, claim=plan.claim.ref)
+
+
+def made_before_placement(case: PodCase, choice: Choice) -> Iterator[Problem]:
+    """A class that does not wait for the pod puts the volume in any of its zones."""
+    plan, index = choice.claim, case.nodes
+    if (
+        not (plan and plan.future and plan.storage_class and case.allowed)
+        or plan.waits_for_pod
+        or case.is_placed
+    ):
+        return
+    driver = plan.future.driver
+    served = index.selected(plan.storage_class.selector) & index.with_driver(driver)
+    if not served:
+        return
+    keys = (index.registrations(index.by_name[served.first]) or {})[driver].topology_keys
+    zones = (zone for key in keys for zone in index.by_label(key).by_key.values() if zone & served)
+    if elsewhere := union(zone for zone in zones if not zone & case.allowed):
+        evidence = f"It could be made beside {elsewhere.first}, which cannot take the pod."
+        yield case.problem(MADE_TOO_EARLY, evidence, volume=choice.volume, claim=plan.claim.ref)
+
+
+def _contradict(first: Selector | None, second: Selector | None) -> bool:
+    """Whether no node could have the labels that both ask for."""
+
+    def clash(one: Term, other: Term) -> bool:
+        lists = [(a, b) for a in one for b in other if a.key == b.key and a.operator == b.operator == "In"]
+        return any(not set(a.values) & set(b.values) for a, b in lists)
+
+    return all(clash(one, other) for one in first or [()] for other in second or [()])

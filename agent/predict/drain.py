@@ -1,0 +1,67 @@
+"""Which pods would not come back elsewhere, if these nodes were drained?"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from volready.agent.cluster.nodes import NodeSet
+from volready.agent.common.errors import UnavailableError, UsageError, near_miss
+from volready.agent.faults.case import Case
+from volready.agent.faults.review import Review
+from volready.agent.predict.workloads import forecast_of, summed_up
+from volready.agent.report.forecast import Forecast, Prediction
+from volready.agent.volumes.pods import UNFINISHED
+from volready.agent.volumes.selectors import Term, format_term
+from volready.agent.volumes.workloads import Pod
+
+MAX_LISTS = 20  # of pods, by node or by namespace, after which one list of all is cheaper
+
+
+def nodes_to_drain(review: Review, names: Sequence[str], selector: Term) -> NodeSet:
+    nodes = review.context.nodes
+    if not nodes.is_whole and (gap := review.cluster.gap("Node")):
+        raise UnavailableError(f"cannot tell what a drain would do. {gap.why} {gap.fix}")
+    for name in names:
+        if name not in nodes.by_name:
+            raise UsageError(f"there is no node '{name}'{near_miss(name, nodes.by_name)}")
+    selected = nodes.matching(selector) if selector else NodeSet()
+    if selector and not selected:
+        raise UsageError(f"no node matches -l {format_term(selector)}")
+    return nodes.named(*names) | selected
+
+
+def before_drain(review: Review, drained: NodeSet, namespace: str) -> Forecast:
+    cluster, context = review.cluster, review.context
+    pods = list(_evicted(review, set(drained), namespace))
+    if gap := cluster.gap("Pod", namespace):
+        unseen = Case(cluster).unknown("object.not-known", gap)
+        return Forecast([Prediction(f"Node {name}", [unseen]) for name in drained])
+    context.drained, context.leaving = drained, {each.ref for each in pods}
+    if len({each.namespace for each in pods}) > MAX_LISTS:
+        cluster.storage_pods()
+    # Those with the least choice go first, so that no other takes the only room that they could use.
+    pods.sort(key=review.count_nodes_for)
+    predictions = {
+        pod.ref: summed_up(str(pod.ref), [review.of_pod(_successor(pod), pod.ref)]) for pod in pods
+    }
+    if not pods:
+        context.notes["The drain would evict no pod."] = None
+    return forecast_of(review, dict(sorted(predictions.items())))
+
+
+def _evicted(review: Review, nodes: set[str], namespace: str) -> Iterator[Pod]:
+    selectors = [UNFINISHED]
+    if review.cluster.origin.is_live and len(nodes) <= MAX_LISTS:
+        selectors = [f"{UNFINISHED},spec.nodeName={name}" for name in sorted(nodes)]
+    for selector in selectors:
+        for pod in review.cluster.scan_pods(namespace, fieldSelector=selector):
+            stays = pod.mirror_of or any(each.kind in ("DaemonSet", "Node") for each in pod.owners)
+            if pod.node_name in nodes and not (stays or pod.deleted or pod.is_finished):
+                yield pod
+
+
+def _successor(pod: Pod) -> Pod:
+    """Its controller gives it no node, and its ephemeral volumes are made anew."""
+    ref = pod.ref._replace(name=f"{pod.name}-NEW")
+    return Pod(ref=ref, labels=pod.labels, owners=pod.owners, spec=replace(pod.spec, node_name=""))

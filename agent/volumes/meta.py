@@ -1,0 +1,56 @@
+"""What every API object has: its name, labels and owners."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from sys import intern
+from typing import Any, ClassVar
+
+from volready.agent.common.objects import Object, Ref, list_at, mapping_at, text_at, texts_at
+
+# Stands in for a uid or a time that pasted text does not give, where it shows that there is one.
+SEEN = "seen"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ApiObject:
+    kinds: ClassVar[tuple[str, ...]] = ()  # those that are read as this type
+
+    ref: Ref
+    uid: str = ""  # empty in a manifest, which may never have been applied
+    created: str = ""
+    deleted: str = ""  # its deletionTimestamp
+    finalizers: tuple[str, ...] = ()
+    labels: Mapping[str, str] = field(default_factory=dict)
+    owners: tuple[Ref, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.ref.name
+
+    @property
+    def namespace(self) -> str:
+        return self.ref.namespace
+
+
+def labels_of(item: Any) -> dict[str, str]:
+    """Thousands of objects have the same ones, so the texts are shared."""
+    labels = mapping_at(item, "metadata", "labels")
+    return {intern(str(key)): intern(text_at(value)) for key, value in labels.items()}
+
+
+def read_metadata(item: Object, kind: str = "") -> dict[str, Any]:
+    """The arguments for an ApiObject."""
+    metadata = mapping_at(item, "metadata")
+    namespace = intern(text_at(metadata, "namespace"))
+    owners = list_at(metadata, "ownerReferences")
+    return {
+        "ref": Ref(kind or intern(text_at(item, "kind")), namespace, text_at(metadata, "name")),
+        "uid": text_at(metadata, "uid"),
+        "created": text_at(metadata, "creationTimestamp"),
+        "deleted": text_at(metadata, "deletionTimestamp"),
+        "finalizers": tuple(map(intern, texts_at(metadata, "finalizers"))),
+        "labels": labels_of(item),
+        "owners": tuple(Ref(text_at(each, "kind"), namespace, text_at(each, "name")) for each in owners),
+    }
