@@ -15,6 +15,8 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["volready", "tarfile", "zipfile", "hpack"]):
+    import hpack  # noqa: F401  here, so that its branches guide the search too
+
     from tests.unit import test_plugin_socket
     from tests.unit.explain import samples, test_bundles, test_masking, test_paste_forms, test_saving
     from tests.unit.probes import samples as replies
@@ -70,7 +72,9 @@ def grpc(data):
     with ours, theirs, contextlib.suppress(plugin_socket.NotAPluginError):
         theirs.sendall(data)
         theirs.shutdown(socket.SHUT_WR)
-        plugin_socket.decode_info(plugin_socket.read_reply(ours)[0][5:])
+        body, blocks = plugin_socket.read_reply(ours)
+        plugin_socket.decode_status(blocks)
+        plugin_socket.decode_info(body[5:])
 
 
 # The first byte of an input picks one.

@@ -62,8 +62,6 @@ def is_ready(path: str) -> bool:
 
 def _call(path: str, method: str) -> bytes:
     """Call a method whose request is an empty message. The server is told the deadline, to give up too."""
-    import hpack  # with the logging that it imports, too slow for a `check` that meets no plugin
-
     headers = {
         ":method": "POST",
         ":scheme": "http",
@@ -73,17 +71,18 @@ def _call(path: str, method: str) -> bytes:
         "te": "trailers",
         "grpc-timeout": f"{int(DEADLINE) + 1}S",
     }
-    block = hpack.Encoder().encode(headers.items(), huffman=False)
+    block = b"".join(b"\0" + _short(name) + _short(value) for name, value in headers.items())
     with _connection(path) as link:
         link.sendall(_frame(HEADERS, END_HEADERS, 1, block) + _frame(DATA, END_STREAM, 1, bytes(5)))
-        body, status = read_reply(link)
-    if status or len(body) < 5 + int.from_bytes(body[1:5], "big"):
-        raise CallFailedError(method, status)
+        body, blocks = read_reply(link)
+    # Such a call ends with either its answer or an error, so only a failure's headers need decoding.
+    if len(body) < 5 + int.from_bytes(body[1:5], "big"):
+        raise CallFailedError(method, decode_status(blocks))
     return body[5:]
 
 
-def read_reply(link: socket.socket) -> tuple[bytes, int | None]:
-    """The body and the gRPC status. It waits for the trailers, or the server would log an error."""
+def read_reply(link: socket.socket) -> tuple[bytes, list[bytes]]:
+    """The body and the header blocks. It waits for the trailers, or the server would log an error."""
     body, blocks, is_last = b"", list[bytes](), False
     for kind, flags, payload in _frames(link):
         if kind in (DATA, HEADERS) and flags & PADDED and payload:
@@ -100,13 +99,13 @@ def read_reply(link: socket.socket) -> tuple[bytes, int | None]:
         elif kind in (RST_STREAM, GOAWAY):
             break
         if is_last and flags & END_HEADERS:
-            return body, decode_status(blocks)
-    return body, None
+            break
+    return body, blocks
 
 
 def decode_status(blocks: Iterable[bytes]) -> int | None:
     """From all the header blocks of a connection, since a later one may refer to an earlier one."""
-    import hpack
+    import hpack  # slow to import, and a healthy node never gets here
 
     decoder = hpack.Decoder()
     try:
@@ -169,3 +168,7 @@ def _frames(link: socket.socket) -> Iterator[tuple[int, int, bytes]]:
 
 def _frame(kind: int, flags: int, stream: int, payload: bytes) -> bytes:
     return len(payload).to_bytes(3, "big") + bytes((kind, flags)) + stream.to_bytes(4, "big") + payload
+
+
+def _short(text: str) -> bytes:
+    return bytes((len(text),)) + text.encode()

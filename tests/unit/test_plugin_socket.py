@@ -4,6 +4,7 @@ import contextlib
 import socket
 import threading
 
+import hpack
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -76,6 +77,14 @@ def test_silence_ends_at_the_deadline(tmp_path, monkeypatch):
 )
 def test_the_status_in_each_of_hpacks_spellings(trailers, status):
     assert plugin_socket.decode_status([bytes.fromhex(trailers)]) == status
+
+
+def test_trailers_may_be_padded_split_and_refer_to_the_headers(tmp_path):
+    encoder = hpack.Encoder()
+    headers, trailers = (encoder.encode({"grpc-status": status, "note": "a"}) for status in ("0", "14"))
+    reply = frame(1, headers, flags=4) + frame(1, b"\2" + trailers[:1] + bytes(2), flags=9)
+    with pytest.raises(NotAPluginError, match="GetInfo: Unavailable"):
+        ask(tmp_path, [frame(4) + reply + frame(9, trailers[1:], flags=4)])
 
 
 @given(st.binary(max_size=60))
