@@ -209,6 +209,16 @@ def test_what_may_not_be_read_is_named_and_never_called_absent(cluster):
 
 
 def test_a_real_cluster_info_dump_is_read(cluster):
+    def warned_pods():
+        events = cluster.get("/api/v1/namespaces/default/events")["items"]
+        return {
+            each["involvedObject"]["name"] for each in events if 'secret "tls"' in each.get("message", "")
+        }
+
+    # A dump holds no Secrets, so only its own warning shows why a pod is stuck.
+    wait_for("a warning on each pod", lambda: len(warned_pods()) == 2)
     cluster.kubectl("cluster-info", "dump", "--output-directory", dump := cluster.directory / "dump")
-    (cause,) = explain(cluster, "deploy/web", "-f", dump)["causes"]
+    cause, *others = explain(cluster, "deploy/web", "-f", dump)["causes"]
     assert (cause["subject"], len(cause["pods"])) == ("Secret default/tls", 2)
+    # A busy kubelet may also have warned of its cache, for a volume whose later success leaves no event.
+    assert {each["reason"] for each in others} <= {"Transient"}
