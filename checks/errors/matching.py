@@ -34,8 +34,11 @@ class _Fit(NamedTuple):
     confidence: Confidence
     places: dict[str, Span]
     span: Span
+    words: int  # how many the rule had to find
 
 
+_PRIORITIES = ("high", "normal", "low")
+_WORDS_OF_A_CODE = 3
 _CLAUSE_END = re.compile(r": |desc = ")
 
 
@@ -47,33 +50,42 @@ def classify(text: str, own_rules: Sequence[Rule] = ()) -> Reading:
         fits = _best(own_rules, Folded(text), error) or fits
     hits = (
         Hit(rule, confidence, rule.values | {k: text[a:b].rstrip(":.") for k, (a, b) in places.items()}, span)
-        for rule, confidence, places, span in fits
+        for rule, confidence, places, span, _ in fits
     )
     return Reading(masked, error, tuple(hits))
 
 
-@lru_cache(maxsize=256)  # a log repeats a few errors, on ever new pods
-def _classify_shape(masked: str) -> tuple[ParsedError, list[_Fit]]:
-    error, folded, index, rules = parse_error(masked), Folded(masked), _by_word(), all_rules()
-    words = folded.words
-    found = {at for word in words & index.keys() for needed, at in index[word] if needed <= words}
-    found.update(at for code in error.codes for at in _rules_for(code))
-    return error, _best([rules[at] for at in sorted(found)], folded, error)
+class RuleSet:
+    """Rules, indexed by their words and codes, so that a message meets only those that could fit."""
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self._rules = tuple(rules)
+        self._by_word: dict[bytes, list[tuple[set[bytes], Rule]]] = {}
+        self._by_code = lru_cache(maxsize=1024)(self._having_code)
+        for rule in self._rules:
+            for phrase in rule.says:
+                for key in phrase.keys:
+                    self._by_word.setdefault(key, []).append((phrase.words, rule))
+
+    def _having_code(self, code: str) -> list[Rule]:
+        return [rule for rule in self._rules if rule.has_code(code)]
+
+    def read(self, masked: str) -> tuple[ParsedError, list[_Fit]]:
+        error, folded = parse_error(masked), Folded(masked)
+        candidates = {rule for code in error.codes for rule in self._by_code(code)}
+        for word in folded.words & self._by_word.keys():
+            candidates.update(rule for needed, rule in self._by_word[word] if needed <= folded.words)
+        return error, _best([rule for rule in self._rules if rule in candidates], folded, error)
 
 
 @cache
-def _by_word() -> dict[bytes, list[tuple[set[bytes], int]]]:
-    index: dict[bytes, list[tuple[set[bytes], int]]] = {}
-    for position, rule in enumerate(all_rules()):
-        for phrase in rule.says:
-            for key in phrase.keys:
-                index.setdefault(key, []).append((phrase.words, position))
-    return index
+def _built_in() -> RuleSet:
+    return RuleSet(all_rules())
 
 
-@lru_cache(maxsize=1024)
-def _rules_for(code: str) -> list[int]:
-    return [position for position, rule in enumerate(all_rules()) if rule.has_code(code)]
+@lru_cache(maxsize=256)  # a log repeats a few errors, on ever new pods
+def _classify_shape(masked: str) -> tuple[ParsedError, list[_Fit]]:
+    return _built_in().read(masked)
 
 
 @cache
@@ -109,22 +121,37 @@ def _apply(rule: Rule, folded: Folded, error: ParsedError) -> _Fit | None:
 
     if not _suits(rule, error):
         return None
-    found = next(filter(None, (phrase.asserted_in(folded) for phrase in rule.says)), None)
-    span = (
-        found.span() if found else next((at for code, at in error.codes.items() if rule.has_code(code)), None)
-    )
-    if not span or any_of(rule.unless) or (rule.needs and not any_of(rule.needs)):
+    fit = _by_phrase(rule, folded) or _by_code(rule, error)
+    if not fit or any_of(rule.unless) or (rule.needs and not any_of(rule.needs)):
         return None
-    confidence = max(rule.confidence, Confidence.LIKELY) if any_of(rule.doubt) else rule.confidence
-    return _Fit(
-        rule, confidence, {key: found.span(key) for key in found.re.groupindex} if found else {}, span
-    )
+    return fit._replace(confidence=max(rule.confidence, Confidence.LIKELY)) if any_of(rule.doubt) else fit
+
+
+def _by_phrase(rule: Rule, folded: Folded) -> _Fit | None:
+    for phrase in rule.says:
+        if found := phrase.asserted_in(folded):
+            places = {key: found.span(key) for key in found.re.groupindex}
+            return _Fit(rule, rule.confidence, places, found.span(), phrase.size)
+    return None
+
+
+def _by_code(rule: Rule, error: ParsedError) -> _Fit | None:
+    for code, span in error.codes.items():
+        if rule.has_code(code):
+            return _Fit(rule, rule.confidence, {}, span, _WORDS_OF_A_CODE)
+    return None
+
+
+def _precedence(fit: _Fit) -> tuple[int, bool, int, str]:
+    """What the rule states, then the narrower rule. Where a rule is written down never counts."""
+    return _PRIORITIES.index(fit.rule.entry.priority), not fit.rule.needs, -fit.words, fit.rule.id
 
 
 def _in_order(fits: list[_Fit], tier: Tier, text: str) -> list[_Fit]:
     """Errors are wrapped as "outer: inner". Where no rule knows the wording, the last clause is the cause."""
+    fits = sorted(fits, key=_precedence)
     if tier in (Tier.LOOSE, Tier.VAGUE):
-        fits = sorted(fits, key=lambda fit: fit.rule.reason is Reason.Undetermined)
+        fits.sort(key=lambda fit: fit.rule.reason is Reason.Undetermined)
         fits.sort(key=lambda fit: -len(_CLAUSE_END.findall(text, 0, fit.span[1])))
     if tier is Tier.LOOSE:
         fits[1:] = (fit._replace(confidence=Confidence.POSSIBLE) for fit in fits[1:])

@@ -91,6 +91,10 @@ class Phrase:
             raise ValueError(f"the phrase {text!r} uses the unknown term <{error.args[0]}>") from None
 
     @property
+    def size(self) -> int:
+        return len(self.words) + len(self._terms)
+
+    @property
     def keys(self) -> set[bytes]:
         """A text that matches holds one of these words."""
         return {_longest(self.words)} if self.words else [*self._terms.values()][-1].keys

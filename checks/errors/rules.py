@@ -1,7 +1,8 @@
-"""The rules in the YAML files here, and a user's own. docs/explain.md has their format."""
+"""The rules in subjects/, and a user's own. docs/explain.md has their format."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -11,33 +12,12 @@ from typing import Literal, NamedTuple
 
 from volready.checks.errors.model import Owner, Phase
 from volready.checks.errors.phrases import Phrase, Term
-from volready.checks.errors.tables import load_table
+from volready.checks.errors.tables import load_table, tables_in
 from volready.checks.model import Reason
 from volready.checks.schema import Path, SchemaError, UnknownWordError, build
 
-FILES = (
-    "programs",
-    "drivers",
-    "backends",
-    "admission",
-    "pods",
-    "windows",
-    "clouds",
-    "node",
-    "files",
-    "block",
-    "filesystems",
-    "cluster",
-    "kubelet",
-    "requests",
-    "codes",
-    "forms",
-    "statuses",
-    "absent",
-    "unusable",
-    "general",
-)
 _REASONS = {reason.name.lower(): reason for reason in Reason}
+_ID = r"[a-z0-9-]{1,63}(?:\.[a-z0-9-]{1,63}){1,3}"
 _OF_SETTINGS = (Reason.InvalidVolumeSpec, Reason.DriverMisconfigured)
 
 
@@ -71,12 +51,14 @@ class RuleEntry:
 
     says: tuple[str, ...]
     reason: str
+    id: str = ""
     confidence: Literal["certain", "likely", "possible"] = "likely"
     means: str = ""
     with_: tuple[str, ...] = ()
     unless: tuple[str, ...] = ()
     doubt: tuple[str, ...] = ()
     tier: Literal["specific", "general", "loose", "vague", "symptom", "bystander"] = "specific"
+    priority: Literal["high", "normal", "low"] = "normal"  # in a tie
     or_: tuple[str, ...] = ()
     missing: str = ""
     subject: str = ""
@@ -121,6 +103,9 @@ class Rule:
         self._codes, self._families = codes, [code for code in codes if "*" in code]
         if not self.says and not codes:
             raise SchemaError((*path, "says"), "give at least one phrase")
+        self.id = entry.id or _derived_id(self.says[0].text if self.says else entry.codes)
+        if not re.fullmatch(_ID, self.id):
+            raise SchemaError((*path, "id"), "write it as subject.fault, such as nfs.access-denied")
         if self.missing and "name" not in self.values and not all("name" in each.names for each in self.says):
             raise SchemaError((*path, "missing"), "every phrase under 'says' needs a {name}")
         if self.missing and "name" not in self.values and codes:
@@ -128,6 +113,12 @@ class Rule:
 
     def has_code(self, code: str) -> bool:
         return code in self._codes or any(fnmatchcase(code, family) for family in self._families)
+
+
+def _derived_id(phrase: str) -> str:
+    """For a user's rule that states none. It stays the same when rules are added or moved."""
+    words = re.findall("[a-z0-9]+", re.sub(r"\{.*?\}", " ", phrase.lower()))
+    return f"custom.{'-'.join(words)[:63].rstrip('-') or 'rule'}"
 
 
 @cache
@@ -143,6 +134,5 @@ def usual_wording() -> dict[Reason, Wording]:
 
 @cache
 def all_rules() -> tuple[Rule, ...]:
-    return tuple(
-        Rule(build({"says": [], **entry}, RuleEntry)) for name in FILES for entry in load_table(name)
-    )
+    entries = (entry for name in tables_in("subjects") for entry in load_table(name))
+    return tuple(Rule(build({"says": [], **entry}, RuleEntry)) for entry in entries)

@@ -11,3 +11,8 @@ def load_table(name: str) -> Any:
 
     with open(os.path.join(os.path.dirname(__file__), f"{name}.yaml"), "rb") as file:
         return yaml.load(file, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+
+
+def tables_in(folder: str) -> list[str]:
+    names = os.listdir(os.path.join(os.path.dirname(__file__), folder))
+    return sorted(f"{folder}/{name.removesuffix('.yaml')}" for name in names if name.endswith(".yaml"))

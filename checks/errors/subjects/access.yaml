@@ -1,0 +1,105 @@
+# Credentials that are missing or refused, whatever the storage system.
+
+- id: access.root-squashed
+  says: |
+    chown {_}: operation not permitted
+    chmod {_}: operation not permitted
+    chown {_}: permission denied
+    mount.nfs: Permission denied
+    mount(2): Permission denied
+    RPC: Authentication error
+  tier: general
+  reason: AccessDenied
+  means: The server refuses this node, or its root user (root_squash).
+  sample: "chown 7: operation not permitted"
+
+- id: access.credential-refused
+  says: |
+    authentication methods failed
+    authentication required
+    a password is required
+    password is not correct
+    wrong password
+    NOAUTH
+    lack of <credential>
+    <credential> missing
+    WRONGPASS
+    key not loaded
+    unable to access the KMS key
+    bad credentials
+    claim "{_}" is invalid
+    audience claim does not match
+  codes: CustomerKeyHasBeenRevoked
+  tier: general
+  reason: AccessDenied
+  means: >-
+    The storage system asks for a credential or key that the driver lacks, or refuses the one that it has.
+  sample: all configured authentication methods failed
+
+- id: access.grpc-denied
+  codes: grpc:PermissionDenied grpc:Unauthenticated
+  tier: general
+  reason: AccessDenied
+  means: The storage system, or its API, refuses the driver's credentials.
+  sample: "rpc error: code = PermissionDenied desc = no"
+
+- id: access.said-denied
+  says: |
+    <denied>
+    <credential> ~ <invalid>
+    <invalid> <credential>
+    <invalid> {_} <credential>
+  codes: http:401 http:403
+  tier: loose
+  reason: AccessDenied
+  means: The storage system, or its API, refuses the credentials.
+  sample: the token has expired
+
+- id: access.not-root
+  says: |
+    only root can
+    must be superuser
+  tier: vague
+  reason: AccessDenied
+  confidence: possible
+  means: mount ran without root's rights.
+  fix: Run the kubelet as root, and a driver's node container as privileged.
+  sample: "mount: /x: must be superuser to use mount."
+
+- id: access.permission-denied
+  says: |
+    permission denied
+    operation not permitted
+  tier: vague
+  reason: AccessDenied
+  confidence: possible
+  means: Something was refused. On a network volume, the server often denies root (root_squash).
+  sample: "mount: /x: permission denied."
+
+- id: access.login-failed
+  says: |
+    get ~ <credential>
+    getting ~ <credential>
+    retrieve ~ <credential>
+    acquire ~ <credential>
+    refresh ~ <credential>
+    <cannot find> ~ <credential>
+    <credential> ~ <missing>
+    no <credential>
+    no {_} <credential>
+    x509
+    EACCES
+    failed to login
+    login failed
+    assume role
+    IAM role
+    Failed to fetch secret from all regions
+    not permitted
+    not allowed
+    certificate signed by unknown authority
+  tier: vague
+  reason: AccessDenied
+  confidence: possible
+  means: The driver could not log in, or was refused.
+  fix: Check the identity or the Secret that the driver uses for this volume.
+  sample: could not retrieve the token

@@ -1,0 +1,181 @@
+# Attaching: a volume that is held elsewhere, a node that is full, an attachment that takes long.
+
+- id: attach.single-user
+  says: |
+    other resources already InUse
+    publish volume: volume is attached
+    verifyMount: device already mounted
+    reached maxShares
+    Disk is attached in READ_WRITE mode
+  reason: MultiAttach
+  means: The driver lets one user have the volume at a time, and another has it.
+  sample: two other resources already InUse
+
+- id: attach.not-detached
+  says: |
+    volume attachment is being deleted
+    persistentvolume {_} is still attached to node
+  reason: UnmountStuck
+  means: An earlier attachment of the volume has not been detached.
+  fix: >-
+    Read the detachError in 'kubectl describe volumeattachment', and check that the driver's controller runs.
+    {log} Remove no finalizer while the disk is attached.
+  check: kubectl get volumeattachments
+  sample: volume attachment is being deleted
+
+- id: attach.multi-attach
+  says: |
+    Multi-Attach error
+    is already exclusively attached to one node
+    ReadWriteOncePod access mode
+  reason: MultiAttach
+  confidence: certain
+  means: The volume can be used in one place at a time, and is still held in another.
+  fix: >-
+    Stop the pod that uses the volume on the other node; a Deployment needs strategy Recreate. If that node is
+    dead, power it off or fence it first, and only then force a detach: two writers destroy the filesystem.
+  sample: Multi-Attach error
+
+- id: attach.held-elsewhere
+  says: |
+    is already being used by
+    is already attached to
+    already attached to a different
+    is attached to a different
+    currently attached to
+    attached to another
+    volume is attached to
+    already published to
+    cannot be attached to the node ... since it is already attached
+    The resource 'volume' is in use
+    status must be available
+    status must be 'available'
+    is already in use
+  codes: >-
+    VolumeInUse RESOURCE_IN_USE_BY_ANOTHER_RESOURCE resourceInUseByAnotherResource AcquireDiskLeaseFailed
+    ResourceInUse DiskAlreadyAttached FileLocked
+  with: |
+    attach
+    AttachVolume
+    attaching
+    attached
+    ControllerPublishVolume
+    volume
+  unless: Attachment point {_} is already in use
+  phase: ["", attach, mount]
+  reason: MultiAttach
+  means: The storage system says that the disk is attached to another machine.
+  sample: is already being used by
+
+- id: attach.limit-reached
+  says: |
+    exceed max volume count
+    MaxVolumeCount
+    maximum number of data disks
+    Attachment limit exceeded
+    Exceeded limit 'maximum_persistent_disks'
+    maximum number of volumes
+    there are no more device names available
+    there are no names available
+    too many volumes attached
+    all LUNs are used
+    volume attachment limit
+    more than {_} volumes to a single
+    max number of volumes ~ attached
+    maximum number of disks
+    maximum_persistent_disks
+    cannot attach more volumes
+    SCSI Controller Limit of {_} has been reached
+    could not find enough disk luns
+  codes: AttachmentLimitExceeded
+  reason: AttachLimit
+  means: The node has as many disks as it can take.
+  sample: "0/3 nodes are available: 3 node(s) exceed max volume count."
+
+- id: attach.disk-conflict
+  says: |
+    node(s) had no available disk
+    NoDiskConflict
+  reason: MultiAttach
+  means: Another pod on the node already uses this disk, and not read-only.
+  sample: "0/1 nodes are available: 1 node(s) had no available disk."
+
+- id: attach.under-way
+  says: |
+    has not yet been added to the list of VolumesInUse
+    Volume has not been added to the list of VolumesInUse
+    not attached according to node status
+    hasn't been attached yet
+    is not yet attached according to node
+    is currently being detached
+    cannot find volume "{_}" to mount into container
+    is not yet in node's status
+    volume attachment has been deleted
+    will not continue to wait for attachment
+    An operation with that name is already executing
+    does not exist in the list of attached volumes
+    exists in the list of attached volumes
+    is in ToBeDetached state
+    can't finish within the alloted time
+  tier: general
+  reason: Transient
+  confidence: possible
+  means: The volume is still being attached or detached.
+  check: kubectl get volumeattachments
+  sample: has not yet been added to the list of VolumesInUse
+
+- id: attach.said-limit
+  says: |
+    <exceeded> ~ <attachments>
+    <attachments> ~ limit
+    attach limit
+    <cannot find> ~ free <disk>
+    attach more than
+  codes: grpc:ResourceExhausted
+  unless: |
+    rate limit
+    deadline exceeded
+  phase: [attach]
+  tier: loose
+  reason: AttachLimit
+  means: The node has as many disks as it can take.
+  sample: this machine has too many disks
+
+- id: attach.said-in-use
+  says: |
+    <volume> ~ <in use>
+    attached ~ <elsewhere>
+    published ~ <elsewhere>
+    mounted ~ <elsewhere>
+    mapped ~ <elsewhere>
+    used ~ <elsewhere>
+    held ~ <elsewhere>
+    owned ~ <elsewhere>
+    use ~ <elsewhere>
+    locked ~ <elsewhere>
+    failed to lock ~ <volume>
+    Failed to lock the file
+    lock ~ <in use>
+    exists and is attached
+    existed and is attached
+    Wrong medium type
+    multiple primaries
+  phase: ["", attach, mount]
+  tier: loose
+  reason: MultiAttach
+  means: The storage system says that the volume is in use elsewhere.
+  sample: volume 12 is still mapped
+
+- id: attach.timed-out
+  says: |
+    timed out waiting for external-attacher
+    attachdetachment timeout for volume
+    attachment timeout for volume
+    AttachVolume.Attach failed ... DeadlineExceeded
+  tier: vague
+  reason: Undetermined
+  confidence: possible
+  or: [DriverNotRegistered, CloudOperationFailed]
+  means: The CSI driver's controller has not attached the volume, and has given no reason.
+  fix: Check that the driver's controller runs. {log}
+  sample: timed out waiting for external-attacher

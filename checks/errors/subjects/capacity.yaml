@@ -1,0 +1,140 @@
+# Space and quotas that are used up.
+
+- id: capacity.node-disk-pressure
+  says: |
+    low on resource: ephemeral-storage
+    node had condition: [DiskPressure]
+  reason: DiskFull
+  subject: the node's disk
+  means: The disk that holds images, logs and emptyDir volumes is nearly full, so the kubelet evicts pods.
+  fix: >-
+    Grow the disk of {node} or free space on it, and give pods that write much an ephemeral-storage limit or a
+    claim.
+  sample: "The node was low on resource: ephemeral-storage."
+
+- id: capacity.filesystem-full
+  says: |
+    <file call> {path}: no space left on device
+    <file call> {path}: disk quota exceeded
+    no space left on device
+  with: |
+    MountVolume
+    mount
+    volume
+    volumes
+    /kubelet/
+  unless: |
+    inotify
+    rados
+    <provision step>
+    cgroup
+  reason: DiskFull
+  means: A filesystem is out of space or inodes. From mount itself, it means too many mounts (fs.mount-max).
+  sample: "mkdir /var/lib/kubelet/x: no space left on device"
+
+- id: capacity.resource-quota
+  says: "exceeded quota: {quota}, requested"
+  with: |
+    storage
+    persistentvolumeclaims
+  reason: QuotaExceeded
+  confidence: certain
+  owner: cluster
+  subject: ResourceQuota {quota}
+  means: The namespace's ResourceQuota does not allow the claim.
+  fix: Raise ResourceQuota {quota} in {namespace}, or ask for less.
+  sample: 'persistentvolumeclaims "a" is forbidden: exceeded quota: team, requested: requests.storage=9Gi'
+
+- id: capacity.no-node-has-room
+  says: did not have enough free storage
+  reason: QuotaExceeded
+  means: The driver reports too little room for the claim on the nodes that could take the pod.
+  fix: Add capacity to the driver's pool on those nodes, or ask for a smaller volume.
+  check: kubectl get csistoragecapacities -A
+  sample: "0/3 nodes are available: 3 node(s) did not have enough free storage."
+
+- id: capacity.no-suitable-pool
+  says: |
+    <cannot find> <fitting>
+    no suitable
+    no candidate
+    no eligible
+    not enough suitable
+    no {_} available to serve
+    no disks fulfill
+    none of the ~ can satisfy
+    cannot satisfy
+  with: |
+    <provision step>
+    <driver call>
+  unless: |
+    address
+    endpoint
+    <network error>
+    <denied>
+  phase: ["", provision, resize]
+  tier: general
+  reason: QuotaExceeded
+  or: [InvalidVolumeSpec, TopologyMismatch]
+  means: The driver found no pool or node with room for the volume and all of its replicas.
+  fix: >-
+    Check that enough pools or nodes are online, have free capacity, and match what the StorageClass selects.
+    Otherwise ask for a smaller volume.
+  sample: cannot find a suitable shelf
+
+- id: capacity.limit-reached
+  says: |
+    number of ~ reach limit
+    number of ~ reached
+    limit reached
+    limit ~ has been exceeded
+    limit ~ has been reached
+    reached the maximum
+    reached the limit
+    exceeds ~ allowed quota
+    schedule {_} more bytes
+    not enough balance
+    no space left on device
+  codes: synology:18990002 synology:18990541 synology:18990542 synology:18990543
+  unless: |
+    rate limit
+    per minute
+    retry
+    retries
+  phase: [provision, resize]
+  tier: general
+  reason: QuotaExceeded
+  means: A limit of the storage system or of the account has been reached.
+  fix: >-
+    Raise the limit or quota that the message names, or add capacity. Or back up and then delete volumes that
+    you know to be unused.
+  sample: number of shelves reach limit
+
+- id: capacity.exhausted-code
+  codes: grpc:ResourceExhausted http:413 http:507
+  phase: ["", provision, resize]
+  tier: loose
+  reason: QuotaExceeded
+  or: [TopologyMismatch]
+  means: The storage system has no room for the volume where it is wanted, or is over a quota.
+  sample: "rpc error: code = ResourceExhausted desc = no"
+
+- id: capacity.said-full
+  says: |
+    <too little> <space>
+    <too little> {_} <space>
+    <space> ~ exceeded
+    <space> ~ exhausted
+    exceeded ~ quota
+    <volume> ~ is full
+    no space
+    ENOSPC
+    quota ~ reached
+    limit ~ has been reached
+    not enough available nodes
+    over quota
+    volume limit exceeded
+  tier: loose
+  reason: QuotaExceeded
+  means: The storage system is out of space, or over a quota.
+  sample: not enough free capacity in tier 2

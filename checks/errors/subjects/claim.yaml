@@ -1,0 +1,168 @@
+# Claims that are not bound.
+
+- id: claim.several-default-classes
+  says: default StorageClasses were found
+  reason: ClaimUnbound
+  confidence: certain
+  subject: the default StorageClass
+  means: The claim names no class, and more than one is the default.
+  fix: Take storageclass.kubernetes.io/is-default-class off all but one, or give the claim a storageClassName.
+  sample: 2 default StorageClasses were found
+
+- id: claim.selector-not-supported
+  says: |
+    claim Selector is not supported
+    claim.Spec.Selector is not supported
+  reason: InvalidVolumeSpec
+  subject: the claim's selector
+  means: A claim with a selector cannot be provisioned. It binds only to a volume that exists.
+  fix: Recreate the claim without spec.selector, or create a PersistentVolume with those labels.
+  sample: claim Selector is not supported
+
+- id: claim.not-bound
+  says: |
+    unbound immediate PersistentVolumeClaims
+    unbound PersistentVolumeClaims
+    PersistentVolumeClaim is not bound
+    PVC is not bound
+    has non-bound phase
+    didn't find available persistent volumes to bind
+    no persistent volumes available for this claim
+    already bound to a different claim
+    Cannot bind to requested volume
+  reason: ClaimUnbound
+  confidence: certain
+  means: A claim is not bound to a volume. The claim's own events say why.
+  sample: "0/3 nodes are available: 3 pod has unbound immediate PersistentVolumeClaims."
+
+- id: claim.class-not-found
+  says: storageclass.storage.k8s.io "{name}" not found
+  reason: ClaimUnbound
+  confidence: certain
+  subject: StorageClass {name}
+  means: The claim names a StorageClass that does not exist, and no PersistentVolume matches it.
+  fix: Create StorageClass {name}, or recreate the claim with a storageClassName that exists.
+  check: kubectl get storageclass
+  sample: storageclass.storage.k8s.io "tls" not found
+
+- id: claim.terminating
+  says: |
+    persistentvolumeclaim "{name}" is being deleted
+    error processing PVC {namespace}/{name}: PVC is being deleted
+  reason: ClaimUnbound
+  means: The claim is being deleted, so no new pod can use it.
+  fix: >-
+    Keep the data first, or the volume may be erased when the claim's last pod ends: kubectl patch pv
+    "$(kubectl get pvc {name} -n {namespace} -o jsonpath='{.spec.volumeName}')" -p
+    '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}' ; only then stop the pods that use the claim. When
+    the claim has gone, 'volready explain pv/VOLUME' says how to give the volume to a new one.
+  sample: persistentvolumeclaim "tls" is being deleted
+
+- id: claim.not-paired
+  says: |
+    PVC has empty pvc.Spec.VolumeName
+    does not point to claim.UID
+    has a nil pv.Spec.ClaimRef
+    ClaimRef got reset for pv
+    selectedNode annotation reset
+    PersistentVolumeClaim had no pv name
+    waiting for ephemeral volume controller to create
+    was not created for pod
+  reason: ClaimUnbound
+  means: The pod has no claim of its own yet, or the claim and a volume do not point at each other.
+  sample: its pv.Spec.ClaimRef.UID "1" does not point to claim.UID "2"
+
+- id: claim.source-not-bound
+  says: claim in dataSource not bound or invalid
+  reason: ClaimUnbound
+  subject: the claim to clone
+  means: The claim that dataSource names is not Bound, so it cannot be cloned.
+  fix: Explain that claim first. With WaitForFirstConsumer, it binds only once a pod uses it.
+  sample: "error getting handle for DataSource: claim in dataSource not bound or invalid"
+
+- id: claim.snapshot-not-ready
+  says: |
+    snapshot {_} not bound
+    snapshot {_} is not Ready
+  phase: [provision]
+  tier: general
+  reason: Transient
+  confidence: possible
+  or: [ObjectMissing]
+  subject: the VolumeSnapshot
+  means: The snapshot that the claim is restored from is not ready to use.
+  fix: >-
+    Describe the VolumeSnapshot. If it stays so, check its class and content, and that the snapshot controller
+    runs.
+  sample: "error getting handle for DataSource: snapshot a not bound"
+
+- id: claim.waits-for-provisioner
+  says: |
+    waiting for a volume to be created, either by
+    Waiting for a volume to be created either by the external provisioner
+    no volume plugin matched name
+    selectedNode annotation value
+    binding volumes: timed out waiting for the condition
+    binding volumes: context deadline exceeded
+  tier: general
+  reason: ClaimUnbound
+  means: The provisioner has not made the volume.
+  fix: >-
+    Check that the StorageClass's provisioner is installed and its controller pod runs; its log says what
+    stops it.
+  check: kubectl get csidrivers; kubectl get pods -A | grep -iE 'csi|provisioner'
+  sample: waiting for a volume to be created, either by
+
+- id: claim.unnamed-terminating
+  says: PVC is being deleted
+  tier: general
+  reason: ClaimUnbound
+  means: The claim is being deleted, so no new pod can use it.
+  fix: >-
+    Keep the data first: set persistentVolumeReclaimPolicy to Retain on the claim's PersistentVolume, or it
+    may be erased when the claim's last pod ends. Only then stop the pods that use the claim.
+  sample: PVC is being deleted
+
+- id: claim.class-gave-nothing
+  says: |
+    provisioning failed for PVC
+    VolumeBindingMode not set
+    no creatable volume plugin matched
+  tier: general
+  reason: ClaimUnbound
+  means: The StorageClass gave the claim no volume. The claim's own events say why.
+  sample: provisioning failed for PVC "a"
+
+- id: claim.error-only-in-controller-log
+  says: see kube-controller-manager.log
+  tier: vague
+  reason: Undetermined
+  confidence: possible
+  means: The in-tree provisioner failed, and keeps the error out of the event.
+  fix: Read the log of kube-controller-manager.
+  sample: see kube-controller-manager.log for details
+
+- id: claim.provisioning-failed
+  says: |
+    failed to provision volume
+    ProvisioningFailed
+    CreateVolume failed
+    failed to create volume
+    error creating volume
+  phase: [provision]
+  tier: vague
+  reason: Undetermined
+  confidence: possible
+  or: [ClaimUnbound]
+  means: The provisioner could not make the volume.
+  fix: Correct what the provisioner's error names. {log}
+  sample: the flux capacitor is jammed
+
+- id: claim.waits-for-first-consumer
+  says: waiting for first consumer to be created
+  tier: symptom
+  reason: Transient
+  subject: the first pod
+  means: The claim is meant to stay Pending until the scheduler has picked a node for a pod that uses it.
+  fix: Create a pod that uses the claim. If there is one, explain that pod; it must not set nodeName.
+  sample: waiting for first consumer to be created before binding

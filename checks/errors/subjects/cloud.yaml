@@ -1,0 +1,307 @@
+# What the clouds' APIs have in common. A code that no rule lists still says what it is by its ending.
+
+- id: cloud.api-not-enabled
+  says: API has not been used in project
+  codes: accessNotConfigured SERVICE_DISABLED MissingSubscriptionRegistration SubscriptionNotRegistered
+  reason: AccessDenied
+  or: [DriverMisconfigured]
+  owner: cloud
+  means: The storage service is not enabled for this cloud project or subscription.
+  fix: Enable the API that the message names ('gcloud services enable', 'az provider register').
+  sample: Cloud Filestore API has not been used in project 1 before
+
+- id: cloud.forbidden-by-policy
+  says: Violates GCP org policy
+  codes: RequestDisallowedByPolicy ScopeLocked KeyBasedAuthenticationNotPermitted *DisabledSubscription
+  reason: AccessDenied
+  owner: cloud
+  means: A policy or a lock of the cloud account forbids the operation.
+  fix: Make the StorageClass meet the policy that the message names, or have the policy or lock lifted.
+  sample: Code="RequestDisallowedByPolicy"
+
+- id: cloud.quota-exceeded
+  says: |
+    quota '{_}' exceeded
+    quota limit '{_}' has been exceeded
+    exceeding approved ~ quota
+  codes: >-
+    VolumeLimitExceeded MaxIOPSLimitExceeded SnapshotLimitExceeded VolumeModificationSizeLimitExceeded
+    ServiceLimitExceeded FileSystemLimitExceeded ResourceLimitExceeded *QuotaExceeded
+    TotalSharesProvisionedCapacityExceedsAccountLimit ShareSizeLimitReached *QUOTA_EXCEEDED
+    resource_limit_exceeded overLimit VolumeSizeExceedsAvailableQuota ShareLimitExceeded
+  unless: per minute
+  priority: high
+  reason: QuotaExceeded
+  owner: cloud
+  means: A quota of the cloud account is used up.
+  fix: >-
+    Ask the provider to raise that quota in this region. Or back up and then delete volumes that you know to
+    be unused; one that is not attached may still hold a stopped workload's data.
+  sample: "VolumeLimitExceeded: You have exceeded your storage limit"
+
+- id: cloud.zone-out-of-capacity
+  says: |
+    does not have enough resources available
+    No valid backend was found
+  codes: >-
+    InsufficientVolumeCapacity ZONE_RESOURCE_POOL_EXHAUSTED* ZonalAllocationFailed AllocationFailed
+    NoDiskSpace InsufficientStorageSpace
+  reason: QuotaExceeded
+  or: [CloudOperationFailed]
+  owner: cloud
+  means: The zone or the datastore has no capacity left for this kind of volume.
+  fix: Try another zone, datastore or disk type, or wait until there is room.
+  sample: ZONE_RESOURCE_POOL_EXHAUSTED
+
+- id: cloud.machine-type-unsuitable
+  says: |
+    disk type cannot be used by
+    not supported for VM size
+    requires a VM size that supports
+    VM size ~ does not support
+    to a VM with blob based disks
+    requires a premium storage capable
+    is not compatible with ~ machine type
+    features are not compatible for creating instance
+    UltraSSDEnabled
+  reason: InvalidVolumeSpec
+  means: This machine type cannot take this type of disk.
+  fix: Run the pod on a machine type that supports the disk, or use a StorageClass with another disk type.
+  sample: pd-standard disk type cannot be used by c3-standard-4 machine type
+
+- id: cloud.access-denied
+  says: |
+    is not authorized to perform
+    does not have authorization to perform
+    insufficient authentication scopes
+    Permission to perform this operation was denied
+    Cannot complete login due to an incorrect user name or password
+    Access Key Id you provided does not exist
+    signature we calculated does not match
+  codes: >-
+    UnauthorizedOperation AuthFailure AccessDenied AccessDeniedException InvalidAccessKeyId
+    InvalidClientTokenId SignatureDoesNotMatch ExpiredToken ExpiredTokenException UnrecognizedClientException
+    InvalidKMSKey.* KMSKeyNotAccessibleFault AuthorizationFailed LinkedAuthorizationFailed
+    AuthenticationFailed AuthorizationPermissionMismatch InvalidAuthenticationToken*
+    ExpiredAuthenticationToken ForbiddenByRbac ForbiddenByPolicy KeyVaultAccessForbidden PERMISSION_DENIED
+    IAM_PERMISSION_DENIED ACCESS_TOKEN_SCOPE_INSUFFICIENT insufficientPermissions NoPermission
+    NotAuthenticated InvalidLogin
+  tier: general
+  reason: AccessDenied
+  owner: cloud
+  means: The cloud's API refuses the driver's identity.
+  sample: "UnauthorizedOperation: You may not."
+
+- id: cloud.throttled
+  says: |
+    rate limited
+    rate limit
+    Rate exceeded
+    too many requests
+    client throttled
+    throttling error
+  codes: >-
+    RequestLimitExceeded ThrottlingException TooManyRequests TooManyRequestsReceived *RequestsThrottled
+    rateLimitExceeded userRateLimitExceeded RATE_LIMIT_EXCEEDED RESOURCE_OPERATION_RATE_EXCEEDED
+    SnapshotCreationPerVolumeRateExceeded http:429
+  unless: |
+    client rate limiter
+    system limit
+  tier: general
+  reason: CloudOperationFailed
+  means: The cloud's API is throttling the driver.
+  fix: >-
+    It is tried again. If it lasts, find what else uses up the account's API rate, start fewer pods at once,
+    or ask for a higher limit.
+  sample: "RequestLimitExceeded: Request limit exceeded."
+
+- id: cloud.not-found
+  says: |
+    The object or item referred to could not be found
+    bucket doesn't exist
+    bucket does not exist
+  codes: >-
+    InvalidVolume.NotFound InvalidSnapshot.NotFound FileSystemNotFound AccessPointNotFound NoSuchBucket
+    ResourceNotFoundException ResourceNotFound ResourceGroupNotFound ShareNotFound ContainerNotFound
+    SecretNotFound StorageAccountNotFound VolumeNotFound RESOURCE_NOT_FOUND itemNotFound FileNotFound
+  unless: |
+    instance
+    node not found
+    virtualMachines
+  tier: general
+  reason: RemotePathMissing
+  owner: cloud
+  means: The cloud does not find the disk, share, bucket or secret that the volume names.
+  fix: >-
+    Compare the name or id in the volume or its class with what exists in that account, region and zone. If it
+    was deleted, restore it from a snapshot.
+  sample: "InvalidVolume.NotFound: The volume 'vol-1' is gone."
+
+- id: cloud.operation-failed
+  says: |
+    due to backoff condition
+    attachment ~ stuck in attaching
+    is in failed state
+    failed to be attached within the alloted time
+    failed to be attached within the allotted time
+    Attachment of disk ... failed, expected device
+    googleapi ... response code 502
+    googleapi ... response code 503
+    googleapi: Error 502
+    googleapi: Error 503
+  codes: >-
+    InternalError InternalServerError InternalExecutionError InternalOperationError ServiceUnavailable
+    VolumeInUse.Stuck AttachDiskWhileBeingDetached OperationPreempted ConflictingUserInput
+    DiskServiceInternalError StorageAccountIsNotProvisioned InstanceViewNotFound
+    VMAgentStatusCommunicationError INTERNAL_ERROR backendError resourceNotReady RESOURCE_NOT_READY
+    VMExtension* OSProvisioning* VMStartTimedOut RetryableError InternalDiskManagementError computeFault
+    IncorrectState IncorrectInstanceState RuntimeFault SystemError unknown_error server_error service_error
+    action_failed user_action_required
+  unless: |
+    <in use>
+    <denied>
+  phase: ["", provision, attach, resize]
+  tier: general
+  reason: CloudOperationFailed
+  means: The cloud failed an operation on the disk or the machine, or has not finished an earlier one.
+  sample: "InternalExecutionError: An error occurred."
+
+- id: cloud.no-instance-metadata
+  says: |
+    could not get metadata
+    did not find aws instance ID
+    failed to get instance metadata
+    failed to retrieve instance metadata
+  codes: EC2MetadataError MissingRegion
+  unless: no EC2 IMDS role found
+  tier: general
+  reason: DriverMisconfigured
+  means: The driver cannot read the cloud's instance metadata, so it knows neither its region nor its machine.
+  fix: Let its pods reach the metadata service (on AWS, a hop limit of 2), or give the driver its region.
+  sample: "MissingRegion: no region"
+
+- id: cloud.machine-not-found
+  says: |
+    instance not found
+    <machine> wasn't found
+    server not found
+    failed to find VirtualMachine
+    host with ~ not found
+    not a vmss instance
+    instance ID {_} does not exist
+  codes: InvalidInstanceID.*
+  phase: [attach]
+  tier: general
+  reason: DriverMisconfigured
+  or: [DriverNotRegistered]
+  means: The driver does not find this node among the machines of its cloud or array.
+  fix: >-
+    Check that the driver's node pod runs on {node}, that the machine still exists, and that its providerID
+    and the region, project, resource group or datacenter in the driver's cloud config are right.
+  sample: "failed to publish volume: server not found"
+
+- id: cloud.value-refused
+  codes: >-
+    InvalidParameter* InvalidRequest* MissingParameter UnknownVolumeType IdempotentParameterMismatch
+    ValidationException ValidationError InvalidHeaderValue InvalidResourceName *NameInvalid *IsInvalid
+    SkuNotAvailable FeatureUnavailable* FeatureNotSupported* INVALID_USAGE INVALID_ARGUMENT
+    UNSUPPORTED_OPERATION badRequest invalid_input
+  phase: ["", provision, attach, resize]
+  tier: loose
+  reason: InvalidVolumeSpec
+  means: The cloud refuses a value that the claim or its class asks for.
+  sample: "InvalidParameterCombination: that will not do"
+
+- id: cloud.limit-code
+  codes: >-
+    *LimitExceeded *LimitReached *CapacityExceeded TooMany* *_EXHAUSTED *Exhausted *NotEnough*
+    Insufficient*Capacity
+  phase: ["", provision, resize]
+  tier: loose
+  reason: QuotaExceeded
+  confidence: possible
+  means: A limit of the storage service has been reached.
+  sample: WidgetLimitExceeded
+
+- id: cloud.denied-code
+  codes: "*Forbidden *Denied *Unauthorized *NotAuthorized Forbidden.* *NoPermission"
+  tier: loose
+  reason: AccessDenied
+  means: The storage API refuses the driver's identity.
+  sample: "ErrorCode: WidgetAccessDenied"
+
+- id: cloud.machine-said-missing
+  says: |
+    <machine> <missing>
+    <machine> {_} <missing>
+    <machine> {_} was <missing>
+    <machine> {_} does <missing>
+    <machine> {_} is not registered
+    <machine> "{_}" <missing>
+    <cannot find> <machine>
+    no <machine> found
+    <machine> '{_}' <missing>
+  with: |
+    <attach step>
+    <driver call>
+  tier: loose
+  reason: DriverMisconfigured
+  confidence: possible
+  or: [DriverNotRegistered]
+  means: The driver does not find this node among the machines of its cloud or array.
+  fix: >-
+    Check that the driver's node pod runs on {node} (tolerations, node selector), that the machine still
+    exists, and that its providerID and the driver's region, project or datacenter are right.
+  sample: "rpc error: code = NotFound desc = node w3 does not exist"
+
+- id: cloud.invalid-code
+  codes: Invalid* *Violation *NotSupported Unsupported* *AlreadyExists
+  unless: |
+    <missing>
+    <credential>
+  phase: [provision, resize]
+  tier: vague
+  reason: InvalidVolumeSpec
+  confidence: possible
+  means: The storage API refuses something that the claim or its class asks for.
+  sample: "ErrorCode: InvalidWidget"
+
+- id: cloud.not-found-code
+  codes: "*NotFound *NOT_FOUND *NotExist"
+  unless: <machine>
+  tier: vague
+  reason: RemotePathMissing
+  confidence: possible
+  means: The storage API does not find something that the volume or its class names.
+  sample: "ErrorCode: WidgetNotFound"
+
+- id: cloud.other-error
+  says: |
+    Code="{_}" Message=
+    RawError:
+    ServerFaultCode:
+    ERROR CODE:
+    vmodl.fault.{_}
+    vim.fault.{_}
+    googleapi: Error
+    SDK.ServerError
+  unless: |
+    context canceled
+    context deadline exceeded
+    <network error>
+  phase: ["", provision, attach, resize]
+  tier: vague
+  reason: CloudOperationFailed
+  confidence: possible
+  means: The cloud's API answered, and failed the operation with an error that no table here lists.
+  sample: Code="WidgetTrouble" Message="no"
+
+- id: cloud.http-failed
+  codes: http:500 http:409
+  unless: action=attach
+  phase: ["", provision, attach, resize]
+  tier: vague
+  reason: CloudOperationFailed
+  confidence: possible
+  means: The storage API failed the request.
+  sample: "status code: 500"

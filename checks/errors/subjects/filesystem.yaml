@@ -1,0 +1,152 @@
+# The filesystems on block devices, in the words of fsck, mount, cryptsetup and the kernel.
+
+- id: filesystem.too-small
+  says: |
+    Filesystem must be larger than
+    agsize ... too small, need at least
+    too small for ~ filesystem
+    XFS filesystems with size
+  reason: InvalidVolumeSpec
+  means: The volume is too small for its filesystem.
+  fix: Ask for a larger volume (XFS needs 300 MiB), or use ext4.
+  sample: Filesystem must be larger than 300MB.
+
+- id: filesystem.corrupt
+  says: |
+    'fsck' found errors on device {_} but could not correct them
+    UNEXPECTED INCONSISTENCY; RUN fsck MANUALLY
+    has errors which fsck could not correct
+    Structure needs cleaning
+    Metadata corruption detected
+    Corruption of in-memory data detected
+    probably corrupted filesystem
+  unless: |
+    has unsupported feature(s)
+    has unsupported read-only feature(s)
+    Get a newer version of e2fsck
+  doubt: |
+    is in use
+    Input/output error
+  reason: FilesystemCorrupt
+  confidence: certain
+  means: The filesystem on the volume is damaged.
+  sample: Device /dev/sdb has errors which fsck could not correct
+
+- id: filesystem.tools-too-old
+  says: |
+    has unsupported feature(s)
+    has unsupported read-only feature(s)
+    Get a newer version of e2fsck
+  reason: ClientTooOld
+  subject: e2fsprogs
+  means: The filesystem was made by newer tools than those that check it here. It need not be damaged.
+  fix: Upgrade e2fsprogs on {node}, or the CSI driver's image if that runs fsck.
+  sample: has unsupported feature(s)
+
+- id: filesystem.features-unsupported
+  says: |
+    Superblock has unknown read-only compatible features
+    Superblock has unknown incompatible features
+    couldn't mount RDWR because of unsupported optional features
+    Couldn't mount because of unsupported optional features
+  reason: KernelFeatureMissing
+  confidence: certain
+  subject: filesystem features
+  means: The filesystem was made with features that this kernel does not know.
+  fix: Run a newer kernel on {node}, or have the driver format new volumes without those features.
+  sample: Superblock has unknown read-only compatible features
+
+- id: filesystem.wrong-passphrase
+  says: No key available with this passphrase
+  reason: AccessDenied
+  confidence: certain
+  means: The passphrase in the volume's Secret does not open the encrypted device.
+  fix: Put the right passphrase in the Secret. Do not format the volume.
+  sample: No key available with this passphrase
+
+- id: filesystem.duplicate-uuid
+  says: Filesystem has duplicate UUID
+  reason: BadMountOption
+  confidence: certain
+  subject: nouuid
+  means: The volume is a copy of an XFS filesystem that is mounted on the same node.
+  fix: >-
+    Check with lsblk that it is a copy, and not the same disk seen through a second path: mounting that twice
+    destroys it. For a copy, add nouuid to the PersistentVolume's mountOptions.
+  sample: "XFS (sdb): Filesystem has duplicate UUID 1 - can't mount"
+
+- id: filesystem.other-type
+  says: |
+    failed to mount the volume as ... it already contains
+    configured to mount disk ... but current format is
+  reason: BadMountOption
+  subject: fsType
+  means: The volume's fsType is not what is on the device.
+  fix: Set the volume's fsType to the filesystem that is on the device. Do not format it.
+  sample: configured to mount disk /dev/sdb as xfs but current format is ext4
+
+- id: filesystem.blank-and-read-only
+  says: |
+    cannot mount unformatted disk
+    failed to mount unformatted volume as read only
+    is not formatted, but mount options specify read-only
+  reason: BadMountOption
+  subject: readOnly
+  means: The disk is blank, and a read-only volume is never formatted.
+  fix: >-
+    Check that it is the right disk, and not one whose data is unreadable. Only if it is meant to be blank,
+    mount it once without readOnly, which formats it.
+  sample: cannot mount unformatted disk /dev/sdb as we are manipulating it in read-only mode
+
+- id: filesystem.superblock-unreadable
+  says: |
+    can't read superblock
+    Bad magic number in super-block
+    log mount/recovery failed
+    Couldn't find valid filesystem superblock
+    The superblock could not be read
+    valuable metadata changes in a log
+    Can't find ext4 filesystem
+    error loading journal
+    system call failed: Bad message
+    fsconfig() failed: Bad message
+    mount() failed: Bad message
+    bad geometry: block count
+    EXT4-fs error
+    Permission denied to resize filesystem
+    Please run 'e2fsck
+  unless: |
+    {_}:/{_} can't read superblock
+    -t ceph
+    -t nfs
+  tier: general
+  reason: FilesystemCorrupt
+  confidence: possible
+  or: [ServerUnreachable]
+  means: The superblock or log cannot be read. The filesystem is damaged, or the device returns errors.
+  sample: "mount(2) system call failed: Bad message."
+
+- id: filesystem.mount-refused
+  says: wrong fs type, bad option, bad superblock
+  tier: general
+  reason: Undetermined
+  confidence: possible
+  or: [BadMountOption, FilesystemCorrupt, KernelFeatureMissing]
+  means: The kernel refused the mount, and only dmesg on the node says why.
+  fix: >-
+    Read dmesg on {node}: it names a refused option, a feature that the kernel lacks, or damage. Do not format
+    the volume.
+  check: dmesg | tail -n 30
+  sample: wrong fs type, bad option, bad superblock
+
+- id: filesystem.said-damaged
+  says: |
+    <volume> ~ <damaged>
+    <device> ~ <damaged>
+    superblock ~ <damaged>
+    <damaged> ~ <volume>
+    found errors on device
+  tier: loose
+  reason: FilesystemCorrupt
+  means: The filesystem on the volume seems to be damaged.
+  sample: file system on sdb is damaged

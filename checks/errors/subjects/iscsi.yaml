@@ -1,0 +1,216 @@
+# iSCSI. The exit statuses of iscsiadm are those of include/iscsi_err.h in open-iscsi.
+
+- id: iscsi.iscsiadm-missing
+  says: |
+    WaitForAttach failed ... executable file not found
+    iscsi ... executable file not found
+    open-iscsi tools not found
+    make sure you have iscsiadm
+  unless: rbd
+  reason: BinaryMissing
+  or: [BinaryNotVisible]
+  subject: iscsiadm
+  means: A program needed to attach was not found. The iSCSI plugin words a missing iscsiadm this way.
+  sample: WaitForAttach failed executable file not found
+
+- id: iscsi.iscsid-process-missing
+  says: "nsenter: cannot open /proc//ns/{_}"
+  with: |
+    iqn
+    iscsi
+    iscsiadm
+  reason: ServiceNotRunning
+  subject: iscsid
+  means: The driver runs iscsiadm beside the node's iscsid, and found no such process.
+  fix: Start iscsid on {node} (on Talos, the iscsi-tools extension), and give the driver's node pod hostPID.
+  sample: "iscsi login: nsenter: cannot open /proc//ns/mnt: No such file or directory"
+
+- id: iscsi.iscsid-not-running
+  says: |
+    can not connect to iSCSI daemon
+    could not connect to iscsid
+    iscsid is not running
+    Could not start iscsid
+    failed to find iscsid pid
+  reason: ServiceNotRunning
+  subject: iscsid
+  means: iscsiadm cannot reach iscsid. It is stopped, or in another network namespace.
+  fix: "On {node}: systemctl enable --now iscsid"
+  sample: "iscsiadm: can not connect to iSCSI daemon (111)!"
+
+- id: iscsi.transport-not-loaded
+  says: |
+    iSCSI driver not found
+    Could not load transport
+    iSCSI driver {_} is not loaded
+  reason: ModuleNotLoadable
+  or: [ModuleMissing]
+  set: {module: iscsi_tcp}
+  means: The iSCSI transport is not in the kernel, and iscsiadm could not load it.
+  sample: "iscsiadm: initiator reported error (12 - iSCSI driver not found."
+
+- id: iscsi.initiator-name
+  says: |
+    open InitiatorName configuration file
+    InitiatorName file ... does not exist
+    InitiatorName is required
+    InitiatorName not set
+    Cannot perform discovery. Initiatorname required
+    Cannot perform discovery. Invalid Initiatorname
+    initiatorname.iscsi: no such file
+    /etc/nvme/hostnqn: no such file
+    found same hostid ... but different hostnqn
+    found same hostnqn ... but different hostid
+  reason: InitiatorIdentity
+  means: The node's initiator name is missing or inconsistent.
+  sample: "iscsiadm: InitiatorName not set."
+
+- id: iscsi.access-denied
+  says: |
+    iSCSI login failed due to authorization failure
+    Login failed to authenticate with target
+    Login authentication failed with target
+    initiator failed authorization
+  reason: AccessDenied
+  confidence: certain
+  means: The iSCSI target refuses this initiator or its CHAP credentials.
+  fix: Add the initiator name of {node} to the target's access list, and check the CHAP Secret.
+  sample: "iscsiadm: (24 - iSCSI login failed due to authorization failure)"
+
+- id: iscsi.unreachable
+  says: |
+    cannot make connection to {server}: Connection refused
+    connect to {server} timed out
+    Connection to Discovery Address {server} failed
+    connection login retries (reopen_max)
+    (8 - connection timed out)
+    (4 - encountered connection failure)
+  unless: |
+    No route to host
+    Network is unreachable
+  reason: ServerUnreachable
+  means: The iSCSI portal does not answer this node.
+  fix: Start the target, or open its port (3260 by default) to {node}.
+  sample: "cannot make connection to nas.test: Connection refused"
+
+- id: iscsi.no-target
+  says: |
+    iscsiadm: No records found
+    iscsiadm: No portals found
+    target not found
+  with: |
+    iscsi
+    iscsiadm
+    iscsid
+  tier: general
+  reason: RemotePathMissing
+  or: [AccessDenied]
+  means: The portal does not offer this target. It has none of that name, or hides it from this initiator.
+  sample: "iscsiadm: No records found"
+
+- id: iscsi.negotiation-failed
+  says: |
+    Login version mismatch
+    Login negotiation failed
+  tier: general
+  reason: WrongService
+  or: [AccessDenied]
+  means: The initiator and the target agree on no way to log in.
+  sample: Login version mismatch
+
+- id: iscsi.exit-no-iscsid
+  codes: iscsiadm:18 iscsiadm:20
+  tier: general
+  reason: ServiceNotRunning
+  subject: iscsid
+  means: That is how iscsiadm ends when it cannot reach iscsid.
+  fix: "On {node}: systemctl enable --now iscsid"
+  sample: "iscsi discovery: exit status 20"
+
+- id: iscsi.exit-unreachable
+  says: iSCSI PDU timed out
+  codes: iscsiadm:4 iscsiadm:8 iscsiadm:11
+  tier: general
+  reason: ServerUnreachable
+  means: That is how iscsiadm ends when the portal does not answer.
+  fix: Start the target, or open its port (3260 by default) to {node}.
+  sample: "iscsi login: exit status 8"
+
+- id: iscsi.exit-no-transport
+  codes: iscsiadm:12
+  tier: general
+  reason: ModuleNotLoadable
+  or: [ModuleMissing]
+  set: {module: iscsi_tcp}
+  means: That is how iscsiadm ends when the kernel lacks its transport.
+  sample: "iscsi login: exit status 12"
+
+- id: iscsi.exit-login-refused
+  codes: iscsiadm:19 iscsiadm:24
+  tier: general
+  reason: AccessDenied
+  or: [RemotePathMissing, InitiatorIdentity]
+  means: The target answers, and refuses this initiator or its CHAP credentials.
+  fix: >-
+    Add the initiator name of {node} to the target's access list, and check the CHAP Secret. If the pod has
+    moved, see that the old node's session has ended: some targets allow only one.
+  sample: "iscsi login: exit status 24"
+
+- id: iscsi.exit-no-target
+  codes: iscsiadm:21
+  tier: general
+  reason: RemotePathMissing
+  confidence: possible
+  or: [AccessDenied]
+  means: iscsiadm ends so when the portal has no such target, or keeps it from this initiator.
+  sample: "iscsi login: exit status 21"
+
+- id: iscsi.exit-session-exists
+  codes: iscsiadm:15
+  tier: general
+  reason: Undetermined
+  confidence: possible
+  or: [StaleMount]
+  means: The node is logged in to the target already, and the driver takes that for a failure.
+  fix: "{log} Log the session out only if no volume is mounted through it."
+  check: iscsiadm -m session -P 3
+  sample: "iscsi login: exit status 15"
+
+- id: iscsi.initiator-said-wrong
+  says: |
+    initiator name ~ <missing>
+    initiator name ~ <empty>
+    hostnqn ~ <missing>
+    <cannot find> ~ initiator
+    <cannot find> ~ initiators
+    no initiators
+    no initiator
+    no {_} initiator
+    no iqn
+    <cannot find> iqn
+    <cannot find> nqn
+    failed to get ~ initiator
+    duplicate ~ initiator
+    initiator ~ already exists
+    initiator ~ <in use>
+    <invalid> initiator
+    hostnqn ~ <invalid>
+    initiatorname.iscsi
+    initiator already
+  tier: loose
+  reason: InitiatorIdentity
+  means: The node's initiator name is missing, or is not its own.
+  sample: initiator name of this host is empty
+
+- id: iscsi.no-path
+  says: |
+    failed to get any path for iscsi disk
+    iscsi: failed to sendtargets to portal {server}
+    Could not login to
+    Could not log into all portals
+  tier: vague
+  reason: ServerUnreachable
+  confidence: possible
+  or: [AccessDenied, RemotePathMissing]
+  means: No iSCSI path to the disk came up.
+  sample: failed to get any path for iscsi disk

@@ -1,0 +1,74 @@
+# Volumes on a node's own disks: LVM, ZFS and local-path.
+
+- id: local.no-node-chosen
+  says: no node was specified
+  reason: InvalidVolumeSpec
+  means: A volume on a node's own disk can be made only once the scheduler has picked the node.
+  fix: "Give the StorageClass volumeBindingMode: WaitForFirstConsumer, and do not set nodeName in the pod."
+  sample: configuration error, no node was specified
+
+- id: local.helper-pod-timeout
+  says: create process timeout after
+  reason: Undetermined
+  confidence: possible
+  or: [PathReadOnly, DriverMisconfigured]
+  means: The local-path provisioner's helper pod did not finish.
+  fix: >-
+    Describe the helper-pod in the provisioner's namespace. Its image, its scheduling or the folder stops it.
+  check: kubectl get pods -A | grep helper-pod
+  sample: create process timeout after 120 seconds
+
+- id: local.device-class-missing
+  says: |
+    device-class not found
+    device class not found
+  reason: InvalidVolumeSpec
+  or: [DriverMisconfigured]
+  means: The node's lvmd has no such device class.
+  fix: Make the StorageClass's device-class one that lvmd's config lists, or mark one there as the default.
+  sample: "device-class not found: ssd"
+
+- id: local.no-reported-capacity
+  says: Insufficient {_}/capacity
+  reason: QuotaExceeded
+  or: [DriverMisconfigured]
+  owner: node
+  means: No node reports enough free capacity of the local storage driver.
+  fix: >-
+    Add capacity to the volume group, or ask for a smaller volume. If there is room, check that the driver's
+    node pods run and report it.
+  sample: "0/3 nodes are available: 3 Insufficient lvm.test/capacity."
+
+- id: local.pool-missing
+  says: |
+    Volume group "{device}" not found
+    no such pool '{device}'
+    cannot open '{device}': no such pool
+  reason: DeviceMissing
+  means: This node has no such volume group or pool.
+  fix: >-
+    On {node}, see with lsblk whether its disks are there, and import it. Create it only on blank disks. Or
+    keep the StorageClass to the nodes that have it (allowedTopologies).
+  sample: Volume group "/dev/sdb" not found
+
+- id: local.zfs-dataset-missing
+  says: |
+    parent does not exist
+    dataset does not exist
+  tier: general
+  reason: RemotePathMissing
+  means: ZFS has no such dataset.
+  fix: Compare the pool or parent dataset in the StorageClass or the driver's config with 'zfs list'.
+  sample: "cannot create 'a/b': parent does not exist"
+
+- id: local.pool-full
+  says: |
+    has insufficient free space
+    no enough space left on VG
+    out of space
+  tier: general
+  reason: QuotaExceeded
+  owner: node
+  means: The volume group or pool is full.
+  fix: Add a disk to the volume group or pool, or ask for a smaller volume.
+  sample: has insufficient free space

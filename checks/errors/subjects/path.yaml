@@ -1,0 +1,200 @@
+# Paths on the node.
+
+- id: path.socket-or-device-missing
+  says: |
+    hostPath type check failed: {path} is not a socket file
+    hostPath type check failed: {path} is not a character device
+    hostPath type check failed: {path} is not a block device
+  unless: /kubelet/
+  reason: PathMissing
+  or: [PathNotVisible]
+  means: The pod needs a socket or device that this node does not have. It cannot be made by hand.
+  fix: >-
+    Start the service or load the driver that provides {path} on {node}. If its system has none (Talos has no
+    systemd, containerd no docker.sock), configure the chart without it, or keep the pod off this node.
+  sample: "hostPath type check failed: /run/a.sock is not a socket file"
+
+- id: path.not-shared
+  says: |
+    is mounted on {path} but it is not a shared
+    is mounted on "{path}" but it is not a shared
+  reason: MountNotShared
+  confidence: certain
+  means: A container asks for mount propagation, and the mount that holds its path is private.
+  sample: path "/var/lib/kubelet" is mounted on "/var" but it is not a shared mount
+
+- id: path.wrong-type
+  says: |
+    hostPath type check failed: {path} is not a
+    initialization failed ... path "{path}" does not exist
+  unless: |
+    /kubelet/
+    plugins_registry
+  reason: PathMissing
+  or: [PathNotVisible]
+  means: The kubelet finds nothing of the right type at this path.
+  fix: >-
+    On {node}, first see whether the disk that should hold {path} is mounted (findmnt, lsblk): an empty folder
+    in its place would hide the data. If the path is there, bind-mount it into the kubelet's container (Talos,
+    RKE, kind). Otherwise correct the volume's path or type. Create it only if it is meant to be new.
+  sample: "hostPath type check failed: /srv/a is not a directory"
+
+- id: path.folder-over-file
+  says: |
+    Are you trying to mount a directory onto a file
+    error mounting "{path}" to rootfs ... not a directory
+  unless: /volume-subpaths/
+  reason: PathMissing
+  means: >-
+    A folder is mounted over a file, or the reverse. A subPath or hostPath that is missing becomes a folder.
+  fix: Correct the hostPath or the mountPath, so that a file goes over a file and a folder over a folder.
+  sample: Are you trying to mount a directory onto a file
+
+- id: path.read-only
+  says: |
+    mkdir {path}: read-only file system
+    open {path}: read-only file system
+    mkdir '{path}': read-only file system
+    cannot create directory '{path}': Read-only file system
+  with: |
+    MountVolume
+    mount
+    mounts
+    volume
+    spec
+    kubelet
+    hostPath
+  unless: |
+    open /dev/{_}
+    desc = mkdir
+    desc = ... /plugins/kubernetes.io/csi/
+    desc = ... /volumes/kubernetes.io~csi/{_}/mount failed
+  doubt: |
+    rpc error
+    kubernetes.io~
+  reason: PathReadOnly
+  confidence: certain
+  means: The path is on a read-only filesystem.
+  sample: "mkdir /usr/plugins: read-only file system"
+
+- id: path.runtime-cannot-find
+  says: |
+    Error: stat {path}: no such file or directory
+    Error: lstat {path}: no such file or directory
+    failed to stat "{path}": stat {_} no such file or directory
+  unless: |
+    /dev/
+    /kubelet/
+    GRPC error
+  reason: PathMissing
+  or: [PathNotVisible]
+  means: The kubelet or the runtime does not find a volume's path.
+  sample: "Error: stat /srv/a: no such file or directory"
+
+- id: path.not-shared-by-desktop
+  says: |
+    Mounts denied ... path {path} is not shared
+    is not shared from the host
+  reason: PathNotVisible
+  means: The node is a virtual machine that does not see this folder of the desktop.
+  fix: Add the folder to Docker Desktop's shared files.
+  sample: "Mounts denied: The path /a is not shared from the host"
+
+- id: path.unnamed-not-shared
+  says: |
+    not a shared mount
+    not a shared or slave mount
+  tier: general
+  reason: MountNotShared
+  means: A container asks for mount propagation, and the mount that holds its path is private.
+  sample: not a shared mount
+
+- id: path.missing
+  says: |
+    mount point does not exist
+    mount point {path} does not exist
+    only directory and block device are supported
+    bind source path does not exist
+    failed to stat "{path}": stat
+    source path {path} ... does not exist
+    special device {path} does not exist
+    lstat {path}: no such file or directory
+    stat {path}: no such file or directory
+    open {path}: no such file or directory
+    chdir {path}: no such file or directory
+    mkdir {path}: not a directory
+    " : mkdir {path}: file exists
+    " : mkdir {path}: operation not permitted
+    " : mkdir {path}: permission denied
+    " : mkdir {path}: no such file or directory
+  unless: |
+    special device /dev/
+    stat /dev/
+    lstat /dev/
+    open /dev/
+    /kubelet/plugins/
+    vol_data.json
+    is a mount point: stat
+    <program path>
+  tier: general
+  priority: high
+  reason: PathMissing
+  or: [PathNotVisible]
+  means: A path that the mount needs is not there, or is of another type.
+  sample: "mount: /x: special device /mnt/disk1 does not exist."
+
+- id: path.unnamed-read-only
+  says: |
+    read-only file system
+    read-only filesystem
+    EROFS
+    is write-protected
+  tier: general
+  reason: PathReadOnly
+  confidence: possible
+  means: Something was to be written on a read-only filesystem.
+  sample: read-only file system
+
+- id: path.said-missing
+  says: |
+    <path> ~ <missing>
+    <cannot find> <path>
+    <cannot find> {_} <path>
+    is not a directory
+  unless: |
+    <vault>
+    remote <path>
+    remote {_} <path>
+    no such file
+    Volume Path
+  phase: ["", mount]
+  tier: loose
+  reason: PathMissing
+  confidence: possible
+  or: [PathNotVisible, RemotePathMissing]
+  means: A path that the mount needs is not there, or is of another type.
+  sample: base directory /srv/a does not exist
+
+- id: path.propagation-off
+  says: |
+    propagation ~ not enabled
+    propagation ~ not supported
+    propagation ~ disabled
+    not ~ rshared
+    must be ~ shared mount
+  tier: loose
+  reason: MountNotShared
+  means: Mounts do not propagate between the node and the container.
+  sample: mount propagation is disabled on this host
+
+- id: path.other-type
+  says: |
+    not a directory
+    existing path is a directory
+    unexpected symlink found
+  tier: vague
+  reason: PathMissing
+  confidence: possible
+  or: [InvalidVolumeSpec]
+  means: A path that the mount needs is of another type.
+  sample: path "/srv/a" not a directory

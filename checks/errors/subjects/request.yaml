@@ -1,0 +1,350 @@
+# What a claim, a class or a volume asks for and cannot have, whichever driver serves it.
+
+- id: request.object-invalid
+  says: |
+    PersistentVolumeClaim "{_}" is invalid
+    PersistentVolume "{_}" is invalid
+    StorageClass "{_}" is invalid
+    StorageClass.storage.k8s.io "{_}" is invalid
+  unless: |
+    field can not be less than
+    spec is immutable after creation
+  reason: InvalidVolumeSpec
+  confidence: certain
+  means: The API server refuses the object as it is written, or a change to a field that cannot change.
+  fix: >-
+    Correct the field that the message names. One that is immutable takes a new object. Set the volume's
+    reclaim policy to Retain before you delete a bound claim or volume, and give a new volume a claimRef that
+    names its claim.
+  sample: 'The StorageClass "a" is invalid: parameters: Forbidden: updates to parameters are forbidden.'
+
+- id: request.bad-server-or-path
+  says: |
+    remote share not in 'host:dir' format
+    directory to mount not in host:dir format
+    closing bracket missing from server address
+    NFS URLs are not supported
+    bad UNC
+    UNC name too long
+    UNC name too short
+    Mounting cifs URL not implemented
+    invalid path to network resource
+    invalid server address
+    server hostname is too long
+    export pathname is too long
+    excessively long host:dir
+    source mount path was not specified
+  reason: InvalidVolumeSpec
+  means: The volume's server or path is malformed.
+  fix: >-
+    Give the volume a plain host as its server and an absolute path (SMB takes //host/share). Set its reclaim
+    policy to Retain before you recreate it, with a claimRef that names its claim.
+  sample: "mount error: UNC name too short"
+
+- id: request.claim-cannot-change
+  says: |
+    field can not be less than
+    spec is immutable after creation
+    is less than the size {_} for the source
+    must be greater than or equal in size
+  reason: InvalidVolumeSpec
+  means: A claim cannot shrink, change its class, or be smaller than its source.
+  fix: Put the claim's spec back, or ask for at least the source's size. Else copy the data to a new claim.
+  sample: field can not be less than previous value
+
+- id: request.statefulset-cannot-change
+  says: updates to statefulset spec for fields other than
+  reason: InvalidVolumeSpec
+  confidence: possible
+  subject: volumeClaimTemplates
+  means: Most of a StatefulSet cannot be changed, its volumeClaimTemplates included.
+  fix: >-
+    Compare the new StatefulSet with the old. To grow its volumes, edit each claim. Then use --cascade=orphan
+    to delete only the StatefulSet, and apply it again. Without that flag its pods go too, and its claims if
+    its retention policy says Delete.
+  sample: "spec: Forbidden: updates to statefulset spec for fields other than 'replicas' are forbidden"
+
+- id: request.lifecycle-mode-unsupported
+  says: volume mode "{_}" not supported by driver {driver}
+  unless: no CSIDriver object
+  reason: InvalidVolumeSpec
+  or: [DriverMisconfigured]
+  means: The driver does not list this way of using a volume, inline or through a claim.
+  fix: Use the volume the other way, or add the mode to volumeLifecycleModes in CSIDriver {driver}.
+  sample: volume mode "Ephemeral" not supported by driver a.test
+
+- id: request.webhook-denied
+  says: admission webhook "{_}" denied the request
+  with: |
+    <provision step>
+    persistentvolumeclaim
+    persistentvolumeclaims
+  unless: |
+    <too little> <space>
+    schedule {_} more bytes
+  reason: InvalidVolumeSpec
+  means: An admission webhook refuses the volume as it is asked for.
+  sample: 'CreateVolume: admission webhook "a.test" denied the request: no'
+
+- id: request.mode-unsupported
+  says: |
+    <mode> ~ <invalid>
+    <invalid> ~ <mode>
+    only <mode> ~ supported
+    only support ~ <mode>
+    only supports ~ <mode>
+    only support ReadWriteOnce
+    <mode> ~ only supported
+  unless: |
+    capability: rpc error
+    capability set
+  tier: general
+  reason: InvalidVolumeSpec
+  subject: access mode or volume mode
+  means: The driver does not offer the access mode or volume mode that is asked for.
+  fix: >-
+    Ask for one that it offers: a disk takes accessModes ReadWriteOnce. For ReadWriteMany, use a StorageClass
+    of a file service. An inline volume needs a driver that lists Ephemeral.
+  sample: Volume capabilities MULTI_NODE_MULTI_WRITER not supported
+
+- id: request.bad-volume-handle
+  says: |
+    error parsing volume id
+    <invalid> volume id
+    <invalid> volumeid
+    <invalid> volume handle
+    volume id ~ is invalid
+    volume handle ~ <invalid>
+    failed to decode volume
+    failed to get id components
+    string underflow
+    could not parse volume id
+    can't find in /etc/fstab
+  tier: general
+  reason: InvalidVolumeSpec
+  subject: volumeHandle
+  means: The PersistentVolume's volumeHandle is not in the form that the driver reads.
+  fix: >-
+    Set the reclaim policy to Retain first. Then recreate the PersistentVolume with the volumeHandle in the
+    driver's form, and a claimRef that names its claim.
+  sample: 'error parsing volume id: "a", should at least contain two #'
+
+- id: request.setting-refused
+  says: |
+    <invalid> <setting>
+    <invalid> {_} <setting>
+    <setting> ~ <invalid>
+    <setting> ~ <empty>
+    <setting> ~ is missing
+    missing ~ <setting>
+    required <setting>
+    <setting> ~ must be
+    <setting> ~ too small
+    <setting> ~ too large
+    <setting> ~ too high
+    less than ~ minimum
+    smaller than ~ minimum
+  unless: |
+    invalid argument
+    <kubelet internals>
+  tier: loose
+  reason: InvalidVolumeSpec
+  means: A setting of the volume or its class is missing or refused.
+  sample: parameter tier is not valid
+
+- id: request.option-refused
+  says: |
+    <invalid> ~ <option>
+    <option> ~ <invalid>
+  phase: [provision, attach, resize]
+  tier: loose
+  reason: InvalidVolumeSpec
+  means: The driver refuses an option of the StorageClass.
+  sample: unsupported option tier
+
+- id: request.value-required
+  says: |
+    {_} is not set
+    {_} is required
+    {_} must be provided
+    {_} must be specified
+    {_} must be set
+    {_} cannot be empty
+    {_} not provided
+    {_} not specified
+    can only be resized up
+    must be greater than
+    must be at least
+    must be between
+    must be a multiple of
+    must be in the same storage class
+    must not contain
+    error converting YAML
+    failed to unmarshal
+    cannot unmarshal
+    error unmarshaling
+    yaml: line
+  unless: |
+    <kubelet internals>
+    <credential> is required
+    authentication is required
+  phase: [mount, provision, attach, resize]
+  tier: loose
+  reason: InvalidVolumeSpec
+  or: [DriverMisconfigured]
+  means: The driver needs a setting that the volume or its class does not give, or gives out of range.
+  sample: tenantId is not set
+
+- id: request.value-breaks-rule
+  says: |
+    cannot be combined
+    can not specify both
+    cannot specify both
+    specified in parameters with both
+    must be one of
+    must be either
+    must be true
+    must be false
+    must match
+    must have the same
+    must be larger than
+    must be less than
+    must not be negative
+    must not exceed
+    cannot exceed
+    cannot be smaller
+    cannot be less
+    cannot be larger
+    can not be less
+    cannot be set
+    can not contain
+    cannot contain
+    is too long
+    too small, need at least
+    exceeds the maximum size
+    exceeds maximum supported
+    exceeds limit capacity
+    is different than size
+    is not a valid {_} name
+    not point to a valid
+    duplicate object
+    invalid tokens:
+    invalid value for
+    <volume> is not valid
+    name is not available
+    invalid {_}: {_}
+    unknown {_} type
+    unsupported ~ format
+    Invalid ARN
+  unless: |
+    <kubelet internals>
+    <invalid> <credential>
+    <invalid> <option>
+    <invalid> <config>
+    invalid argument
+    invalid volume:
+    invalid state
+    invalid response
+  phase: [mount, provision, attach, resize]
+  tier: loose
+  reason: InvalidVolumeSpec
+  means: A value that the volume or its class gives breaks a rule of the driver's.
+  sample: flavour must be one of a, b
+
+- id: request.field-invalid
+  says: |
+    "errno":22
+    "errno": 22
+    EINVAL
+    Bad Request
+    validation failed
+    validation error
+    Field was not expected
+    Unprocessable Entity
+  phase: [provision, resize]
+  tier: loose
+  reason: InvalidVolumeSpec
+  confidence: possible
+  or: [DriverMisconfigured]
+  means: >-
+    The storage API finds a field of the request invalid. Its value comes from the class or the driver's
+    config.
+  fix: >-
+    Correct the field that the message names, in the StorageClass or the driver's config. If neither sets it,
+    upgrade the driver to a version that knows this release of the storage system.
+  sample: refused with {"name":[{"message":"no","errno":22}]}
+
+- id: request.grpc-refused
+  codes: grpc:InvalidArgument grpc:OutOfRange grpc:AlreadyExists
+  phase: ["", provision, attach, resize]
+  tier: loose
+  reason: InvalidVolumeSpec
+  means: The driver refuses what the claim, its class or the volume asks for.
+  sample: "rpc error: code = OutOfRange desc = 3 is too few"
+
+- id: request.grpc-mount-refused
+  codes: grpc:InvalidArgument
+  phase: [mount]
+  tier: loose
+  reason: InvalidVolumeSpec
+  confidence: possible
+  or: [ObjectMissing]
+  means: The driver refuses the volume's attributes, or what its Secret holds.
+  fix: Correct what the message names in the volume's volumeAttributes, volumeHandle or node Secret.
+  sample: "rpc error: code = InvalidArgument desc = no flavour"
+
+- id: request.unsupported
+  says: |
+    not supported
+    does not support
+    unsupported
+    not compatible
+    incompatible
+  unless: operation not supported
+  phase: [provision, attach, resize]
+  tier: vague
+  reason: InvalidVolumeSpec
+  confidence: possible
+  means: The storage system does not offer what the claim or its class asks for.
+  sample: that kind of widget is not supported
+
+- id: request.value-unreadable
+  says: |
+    failed to parse
+    could not parse
+    cannot parse
+    No scheme detected
+    invalid {_} should be
+    invalid {_} must be
+  unless: |
+    <config>
+    response
+    output
+  phase: [mount, provision, attach, resize]
+  tier: vague
+  reason: InvalidVolumeSpec
+  confidence: possible
+  or: [DriverMisconfigured]
+  means: The driver cannot read a value that the volume or its class gives it.
+  sample: could not parse throughput
+
+- id: request.http-refused
+  codes: http:400 http:422
+  phase: [provision, resize]
+  tier: vague
+  reason: InvalidVolumeSpec
+  confidence: possible
+  means: The storage API refuses the request.
+  sample: Error 400
+
+- id: request.invalid-argument
+  says: |
+    invalid argument
+    invalid value
+  unless: map failed
+  tier: vague
+  reason: Undetermined
+  confidence: possible
+  or: [BadMountOption, InvalidVolumeSpec]
+  means: The driver or the kernel refuses something in the volume's settings.
+  sample: invalid argument

@@ -1,0 +1,139 @@
+# SMB, in the words of mount.cifs and of Windows (winerror.h).
+
+- id: smb.helper-missing
+  says: unknown filesystem type 'cifs'
+  reason: BinaryMissing
+  or: [ModuleMissing]
+  subject: mount.cifs
+  means: mount has no helper for SMB.
+  sample: unknown filesystem type 'cifs'
+
+- id: smb.windows-unreachable
+  says: |
+    The network path was not found
+    The specified network name is no longer available
+    The network location cannot be reached
+  codes: windows:53 windows:64 windows:1231
+  reason: ServerUnreachable
+  confidence: possible
+  or: [NameNotResolved]
+  means: Windows did not reach the SMB server, or did not resolve its name.
+  fix: >-
+    Open TCP 445 from {node} to the server, and make its name resolve on the node itself. Cluster DNS is not
+    used there, so give a Service by its address.
+  sample: The network path was not found
+
+- id: smb.windows-no-share
+  says: The network name cannot be found
+  codes: windows:67
+  reason: RemotePathMissing
+  means: The SMB server has no such share.
+  fix: Compare the share in the volume's source with those that the server has.
+  sample: The network name cannot be found
+
+- id: smb.windows-access-denied
+  says: |
+    The user name or password is incorrect
+    The specified network password is not correct
+    Network access is denied
+    The referenced account is currently locked out
+    A specified logon session does not exist
+  codes: windows:5 windows:65 windows:86 windows:1312 windows:1326 windows:1327 windows:1330 windows:1909
+  reason: AccessDenied
+  means: The SMB server refuses this user.
+  fix: >-
+    Check the username and password in the volume's Secret, and the user's rights on the share. A Windows node
+    also needs the domain there, or the server's name for a local account.
+  sample: Network access is denied
+
+- id: smb.windows-old-mapping
+  says: Multiple connections to a server or shared resource by the same user
+  codes: windows:1219
+  reason: StaleMount
+  or: [AccessDenied]
+  subject: an SMB mapping
+  means: The node still has a mapping to that server, from before a restart or for another user.
+  fix: >-
+    Use the same user for all volumes on that server. On {node}, find the old mapping with
+    Get-SmbGlobalMapping, and once no pod uses it, run Remove-SmbGlobalMapping.
+  sample: Multiple connections to a server or shared resource by the same user
+
+- id: smb.windows-bad-source
+  says: "New-SmbGlobalMapping : The parameter is incorrect"
+  codes: windows:87 windows:123
+  reason: InvalidVolumeSpec
+  confidence: possible
+  means: Windows does not take the volume's source as the path of a share.
+  fix: Write the source as //server/share, without a slash at its end.
+  sample: "New-SmbGlobalMapping : The parameter is incorrect"
+
+- id: smb.access-denied
+  says: |
+    NT_STATUS_LOGON_FAILURE
+    STATUS_LOGON_FAILURE
+    STATUS_ACCESS_DENIED
+  codes: cifs:13 cifs:126 cifs:127 cifs:128
+  reason: AccessDenied
+  means: The SMB server refuses the login or the share.
+  fix: >-
+    Check the user, password and domain in the volume's Secret (no trailing newline; the domain apart from the
+    user), any Kerberos ticket, and that the share's firewall admits {node}.
+  sample: NT_STATUS_LOGON_FAILURE
+
+- id: smb.no-share
+  says: BAD_NETWORK_NAME
+  codes: cifs:6 cifs:20
+  reason: RemotePathMissing
+  means: The SMB server has no such share or folder.
+  sample: BAD_NETWORK_NAME
+
+- id: smb.unreachable
+  says: |
+    CIFS ... Error connecting to socket
+    Unable to find suitable address
+  codes: cifs:110 cifs:111 cifs:113 cifs:115
+  reason: ServerUnreachable
+  means: The SMB server does not answer this node.
+  fix: Open TCP 445 from {node} to the server. Many providers block that port.
+  sample: CIFS Error connecting to socket
+
+- id: smb.dialect-mismatch
+  says: |
+    Server abruptly closed the connection
+    Dialect not supported by server
+  codes: cifs:95 cifs:112
+  reason: WrongService
+  or: [ServerUnreachable, BadMountOption]
+  means: The node and the server agree on no SMB dialect.
+  fix: Set vers= in mountOptions to an SMB version that the server offers, such as 3.0.
+  sample: "mount error: Server abruptly closed the connection."
+
+- id: smb.charset-module-missing
+  codes: cifs:79
+  reason: ModuleMissing
+  set: {module: nls_utf8}
+  means: The SMB client cannot load the module for its character set.
+  sample: "mount error(79): Can not access a needed shared library"
+
+- id: smb.not-found
+  codes: cifs:2
+  tier: general
+  reason: RemotePathMissing
+  confidence: possible
+  or: [FipsMode, AccessDenied]
+  means: >-
+    The share or folder does not exist. A node in FIPS mode, or one that is shut out, gets the same error.
+  fix: >-
+    Compare the share and folder in the volume's source with what the server has, and mount it by hand on
+    {node}.
+  check: dmesg | grep -i cifs
+  sample: "mount error(2): No such file or directory"
+
+- id: smb.connection-dropped
+  codes: cifs:11 cifs:104
+  tier: general
+  reason: ServerUnreachable
+  confidence: possible
+  or: [AccessDenied]
+  means: The server dropped this client's connection.
+  sample: "mount error(11): Resource temporarily unavailable"

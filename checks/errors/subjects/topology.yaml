@@ -1,0 +1,79 @@
+# Zones, and the nodes that can reach a volume.
+
+- id: topology.other-zone
+  says: |
+    not in the same ~ zone
+    not in same ~ zone
+    not in the same location
+    must be in the same ~ zone
+    in a different ~ zone
+    Availability zone ~ is invalid
+    Invalid availability zone
+    only to VMs in an availability zone
+    can be used only with Virtual Machines in an Availability Zone
+    is not in zone
+    must be in the same location
+    must be in the same region
+    in different ~ zones
+  codes: InvalidVolume.ZoneMismatch InvalidZone.NotFound InvalidAvailabilityZone
+  reason: TopologyMismatch
+  means: The volume and the node are in different zones, or the zone is not one that the storage service has.
+  fix: >-
+    Run the pod on a node in the volume's zone. For new volumes, give the StorageClass volumeBindingMode:
+    WaitForFirstConsumer, and only zones that exist (allowedTopologies, availability).
+  sample: "InvalidVolume.ZoneMismatch: The volume is elsewhere"
+
+- id: topology.node-affinity-conflict
+  says: |
+    volume node affinity conflict
+    didn't match PersistentVolume's node affinity
+    NodeAffinity check failed
+    had no available volume zone
+    NoVolumeZoneConflict
+  reason: TopologyMismatch
+  subject: the volume's node affinity
+  means: The volume is tied to a node or zone where the pod cannot run.
+  fix: >-
+    Add or free a node in the zone that the PersistentVolume's nodeAffinity names, or loosen the pod's node
+    selector. For new volumes, give the StorageClass volumeBindingMode: WaitForFirstConsumer.
+  check: kubectl describe pv {volume}
+  sample: volume node affinity conflict
+
+- id: topology.no-place
+  says: |
+    is not in requisite
+    no available topology found
+    topology ~ not satisfied
+    topology requirement cannot be satisfied
+    shared datastores ... topology
+    failed to pick zones
+    accessibility requirements ~ <invalid>
+    no matching NodeSelectorTerms
+  tier: general
+  reason: TopologyMismatch
+  means: No place suits both the StorageClass and the nodes.
+  fix: >-
+    Make the StorageClass's allowedTopologies match the nodes' zone labels, give it volumeBindingMode:
+    WaitForFirstConsumer, and check that the driver's node pods run there and report their topology (CSINode).
+  sample: "error generating accessibility requirements: no available topology found"
+
+- id: topology.storage-not-at-nodes
+  says: |
+    not in allowed topologies
+    topology labels ~ does not match
+    topologyKeys ... not found on any nodes
+    in accessibility_requirements
+    not accessible to all nodes
+    not accessible from ~ topology
+    node list is empty
+    config doesn't contain node
+    no nodes ~ topology
+  tier: general
+  reason: TopologyMismatch
+  means: >-
+    The storage that the class names is not where the nodes are, or the nodes lack the driver's topology
+    labels.
+  fix: >-
+    Compare the StorageClass's allowedTopologies, pool or datastore with the nodes' zone labels and what each
+    node has. Use volumeBindingMode: WaitForFirstConsumer, and check that the driver's node pods run.
+  sample: selected node is not in allowed topologies

@@ -1,0 +1,73 @@
+# Unmounting and detaching.
+
+- id: unmount.busy
+  says: |
+    target is busy
+    umount ... device is busy
+    still mounted by other references
+    GetDeviceMountRefs check failed
+    unmap failed: (16)
+  reason: UnmountStuck
+  means: An earlier use of the volume has not ended, so it does not unmount or detach.
+  sample: "umount: /a: target is busy."
+
+- id: unmount.already-unmounted
+  says: |
+    not mounted
+    no mount point specified
+  codes: grpc:NotFound
+  with: |
+    UnmountVolume
+    UnmountDevice
+  phase: [unmount]
+  tier: general
+  reason: UnmountStuck
+  means: Nothing is mounted any more, and the driver takes that for a failure, so the kubelet keeps trying.
+  fix: >-
+    Upgrade the driver. Until then, make sure with findmnt on {node} that nothing is mounted there, and remove
+    the empty mount point with rmdir.
+  sample: "rpc error: code = NotFound desc = volume not mounted"
+
+- id: unmount.files-in-mount-point
+  says: directory not empty
+  phase: [unmount]
+  tier: general
+  reason: UnmountStuck
+  means: >-
+    Files lie in the mount point itself, written while nothing was mounted there, so it cannot be removed.
+  fix: >-
+    On {node}, make sure with findmnt that nothing is mounted there. Then move the files elsewhere; they may
+    be data.
+  sample: "remove /a: directory not empty"
+
+- id: unmount.failed
+  says: |
+    UnmountVolume.{_} failed
+    UnmountDevice failed
+    DetachVolume.Detach failed
+    Unmount failed
+    failed to unmount
+    could not unmount
+    failed to detach
+    could not detach
+  phase: [unmount]
+  tier: loose
+  reason: UnmountStuck
+  or: [StaleMount]
+  means: The volume does not unmount or detach. Either its server is gone, or a process still uses it.
+  sample: "UnmountVolume.TearDown failed: exit status 32"
+
+- id: unmount.orphaned-pod
+  says: |
+    orphaned pod ... volume paths are still present on disk
+    orphaned pod ... volume subpaths are still present on disk
+    orphaned pod ... failed to rmdir
+  tier: symptom
+  reason: StaleMount
+  confidence: possible
+  subject: leftovers of a deleted pod
+  means: A deleted pod's volume folder is still there. That blocks no other pod.
+  fix: >-
+    Make sure with findmnt that nothing is mounted in or below that folder. Then remove it with rmdir, never
+    rm -r.
+  sample: orphaned pod volume paths are still present on disk

@@ -1,0 +1,67 @@
+# vSphere.
+
+- id: vsphere.disk-uuid-off
+  says: "disk: {_} not attached to node"
+  reason: DeviceMissing
+  means: vSphere attached the disk, but the node sees no device with its UUID.
+  fix: Set disk.EnableUUID=TRUE on the virtual machine of {node}, and give it a Paravirtual SCSI controller.
+  sample: "disk: 6000c29 not attached to node"
+
+- id: vsphere.no-file-service
+  says: |
+    No file service enabled
+    file services ~ disabled
+  reason: InvalidVolumeSpec
+  or: [DriverMisconfigured]
+  means: A ReadWriteMany claim on vSphere needs the vSAN file service.
+  fix: Ask for accessModes ReadWriteOnce, or enable the vSAN file service.
+  sample: No file service enabled vsan datastore is present
+
+- id: vsphere.volume-not-in-catalogue
+  says: Failed to retrieve datastore for vol
+  reason: RemotePathMissing
+  or: [CloudOperationFailed]
+  owner: server
+  means: vCenter's catalogue has no datastore for the volume, as after its disk was moved or deleted.
+  fix: >-
+    Look for the disk on the datastores, and have vCenter reconcile its catalogue. Keep the PersistentVolume.
+  sample: "CNS: Failed to retrieve datastore for vol 7"
+
+- id: vsphere.no-shared-datastore
+  says: |
+    No compatible ~ datastores
+    no compatible datastore
+    no shared datastores
+    failed to get shared datastores
+    empty list of node VMs
+  unless: <network error>
+  tier: general
+  reason: TopologyMismatch
+  confidence: possible
+  or: [DriverMisconfigured, InvalidVolumeSpec]
+  means: No datastore that suits the class can be reached from every node's host.
+  fix: >-
+    Mount a datastore that meets the storage policy on the hosts of all nodes, and check that the driver's
+    vCenter user may see it and the nodes' virtual machines.
+  sample: No compatible shared datastores found for storage policy "a"
+
+- id: vsphere.task-failed
+  codes: CnsFault
+  unless: is not supported
+  tier: vague
+  reason: CloudOperationFailed
+  confidence: possible
+  means: vCenter failed the task.
+  fix: >-
+    Read the failed task in vCenter, and its vsanvcmgmtd log. Check that its version and ESXi's suit the
+    driver.
+  sample: "CnsFault error: no luck"
+
+- id: vsphere.disk-not-added
+  says: Failed to add disk 'scsi{_}'
+  tier: vague
+  reason: MultiAttach
+  confidence: possible
+  or: [Undetermined]
+  means: vSphere did not add the disk. Most often another virtual machine still locks its file.
+  sample: Failed to add disk 'scsi0:1'.
