@@ -45,7 +45,7 @@ def host_folder(host: Host, wanted: HostFolder) -> Iterator[Finding]:
     if host.is_image:
         return
     try:
-        real = unwatched_tree(host).nearest(path)
+        real = host.once("unwatched tree", lambda: unwatched_tree(host)).nearest(path)
     except OffLimitsError:
         real = path
     mount = host.mounts.holding(real)

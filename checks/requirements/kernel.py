@@ -72,7 +72,7 @@ def module_parameter(host: Host, wanted: ModuleParameter) -> Finding:
     name = f"{wanted.module}.{wanted.name}"
     id, value = f"parameter.{name}", host.kernel.parameter(wanted.module, wanted.name)
     if value is None:
-        if wanted.build_option and host.kernel.config(wanted.build_option) == "n":
+        if wanted.build_option and _is_built_without(host, wanted.build_option):
             option = f"CONFIG_{wanted.build_option}"
             message, fix = f"the kernel was built without {option}", f"boot a kernel that has {option}"
             return _lacking(id, name, message, fix, why=wanted.why, fails=wanted.fails)
@@ -83,6 +83,16 @@ def module_parameter(host: Host, wanted: ModuleParameter) -> Finding:
     fix = f"add {name}={wanted.value} to the kernel command line, then drain and reboot the node"
     message = f"{name} is {value or 'empty'}, not {wanted.value}"
     return _lacking(id, name, message, fix, why=wanted.why, fails=wanted.fails)
+
+
+def _is_built_without(host: Host, option: str) -> bool:
+    """Remembered, as the kernel's configuration is long and may be packed."""
+    return host.cache.get(
+        ("built without", option),
+        lambda: host.kernel.config(option) == "n",
+        inputs=lambda _: host.kernel.release,
+        keep=lambda _: True,
+    )
 
 
 def _plain(value: str) -> str:
