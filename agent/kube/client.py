@@ -15,6 +15,7 @@ import urllib3
 
 from volready import __version__
 from volready.agent.common.errors import UnavailableError
+from volready.agent.common.masking import redact
 from volready.agent.common.objects import Object, mapping_at, text_at
 from volready.agent.kube.budget import Budget
 from volready.agent.kube.channel import Channel
@@ -367,5 +368,6 @@ def _refusal(request: _Request, server: str, answer: _Answer) -> ApiError:
         said = "the credentials are wrong or have expired"
     elif 300 <= status < 400:
         said = "a redirect, which is not followed"
+    said = redact(said[:2000])  # a proxy or a webhook may echo a token
     message = f"{server} refused {request.method} {request.path} with {status}: {shorten(said, 600)}"
     return ApiError(status, message.removesuffix(": "), resume=resume)

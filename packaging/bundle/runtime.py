@@ -29,8 +29,8 @@ UNUSED = """
     _dbm* readline* _bz2*
 """.split()  # noqa: SIM905
 MUST_IMPORT = (
-    "msgspec, prometheus_client, psutil, pyroute2, socks, ssl, systemd.daemon, systemd.journal, urllib3, "
-    "wsproto, yaml"
+    "hpack, lzma, msgspec, prometheus_client, psutil, pyroute2, socks, ssl, systemd.daemon, systemd.journal, "
+    "urllib3, wsproto, yaml"
 )
 COMPONENTS = "share/licenses/components.json"  # of others' work, for the SBOM
 OLDEST_SYSTEMD = 219  # that of the distributions with glibc 2.17
