@@ -20,7 +20,7 @@ from volready.checks.drivers import Driver
 from volready.checks.errors.dialects import dialect_of, is_driver, log_advice, own_fix
 from volready.checks.errors.model import Phase, usual_owner, usual_phase
 from volready.checks.errors.rules import Confidence, Wording, usual_wording
-from volready.checks.errors.templates import fill_command, fill_subject
+from volready.checks.errors.templates import fill_command, fill_step, fill_subject
 from volready.checks.host.distro import install_hint
 from volready.checks.model import Reason
 
@@ -130,6 +130,7 @@ class Case:
             fix=fill_command(fix, known, own_words | {"node": "the node"}),
             evidence=tuple(evidence),
             check=fill_command(check, known, own_words),
+            steps=tuple(fill_step(each, known) for each in fault.steps),
             objects=self._objects(about, volume, known.get("node", "")),
             volumes=(volume_name,) if volume_name else (),
             pods=self.pods,

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from volready.agent.cluster.nodes import NodeSet, union
 from volready.agent.common.objects import Ref
-from volready.checks.errors.model import Owner, Phase
+from volready.checks.errors.model import Owner, Phase, Step
 from volready.checks.errors.rules import Confidence, Wording
 from volready.checks.model import Fault, Reason, Status
 
@@ -45,6 +45,7 @@ class FaultType:
     owner: Owner = ""
     phase: Phase = ""
     wording: Wording | None = None  # a rule's, in place of the reason's
+    steps: tuple[Step, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Cause:
     fix: str
     evidence: tuple[str, ...] = ()
     check: str = ""  # the command that would settle it
+    steps: tuple[Step, ...] = ()
     objects: tuple[Ref, ...] = ()
     volumes: tuple[str, ...] = ()
     pods: tuple[str, ...] = ()

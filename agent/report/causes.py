@@ -43,6 +43,7 @@ def cause_fields(cause: Cause) -> dict[str, object]:
         "evidence": cause.evidence,
         "fix": cause.fix,
         "check": cause.check,
+        "steps": [each._asdict() for each in cause.steps],
         "objects": list(map(str, cause.objects)),
         "volumes": cause.volumes,
         "pods": cause.pods,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from volready.checks.model import Fault, Reason
 
@@ -19,6 +19,8 @@ _OWNERS: dict[Reason, Owner] = {
     Reason.DriverNotRegistered: "driver",
     Reason.DriverMisconfigured: "driver",
     Reason.DriverDown: "driver",
+    Reason.DriverFault: "driver",
+    Reason.NotWritable: "workload",
     Reason.WrongKubeletDir: "driver",
     Reason.CloudOperationFailed: "cloud",
     Reason.ObjectMissing: "workload",
@@ -36,7 +38,21 @@ _PHASES: dict[Reason, Phase] = {
     Reason.CloudOperationFailed: "",
     Reason.InvalidVolumeSpec: "",
     Reason.DriverDown: "",
+    Reason.DriverFault: "",
+    Reason.DataLoss: "",
+    Reason.DeletionStuck: "",
+    Reason.ResizeStuck: "resize",
+    Reason.Unused: "",
 }
+
+
+class Step(NamedTuple):
+    """One thing to do. In order: keep the data, repair, see that it worked, undo."""
+
+    does: str
+    command: str = ""  # empty for what only a person can do
+    where: Literal["cluster", "node", "server"] = "cluster"
+    risk: Literal["none", "disruptive", "destructive"] = "none"
 
 
 def usual_owner(reason: Reason, *, in_cloud: bool = False) -> Owner:

@@ -6,6 +6,8 @@ import re
 import shlex
 from collections.abc import Mapping
 
+from volready.checks.errors.model import Step
+
 _PLACEHOLDER = r"\{(\w+)\}"
 
 
@@ -26,3 +28,11 @@ def fill_command(template: str, values: Mapping[str, str], own_words: Mapping[st
         return shlex.quote(value) if value and value[0] != "-" else own_words.get(found[1], found[1].upper())
 
     return re.sub(_PLACEHOLDER, replacement, template)
+
+
+def fill_step(step: Step, values: Mapping[str, str]) -> Step:
+    """A command runs as printed, so a step has none unless every name in it is known."""
+    names = re.findall(_PLACEHOLDER, step.command)
+    is_known = all(values.get(name) and not values[name].startswith("-") for name in names)
+    does = re.sub(_PLACEHOLDER, lambda found: values.get(found[1]) or f"the {found[1]}", step.does)
+    return step._replace(does=does, command=fill_command(step.command, values, {}) if is_known else "")
