@@ -4,6 +4,7 @@ import pytest
 
 from tests.lab.agreement.guest import GuestLab
 from tests.lab.agreement.guest_states import IN_GUEST
+from tests.lab.agreement.setup_states import SET_UP_WRONGLY
 from tests.lab.agreement.state import cases
 from tests.lab.harness.cluster import OLD, Cluster
 from tests.lab.harness.guest_node import GuestNode
@@ -24,6 +25,6 @@ def lab():
         yield lab
 
 
-@pytest.mark.parametrize("state", cases(IN_GUEST))
+@pytest.mark.parametrize("state", cases(IN_GUEST + SET_UP_WRONGLY))
 def test_agreement(lab, state):
     lab.decide(state)

@@ -24,6 +24,23 @@ def serving(**settings):
     return change
 
 
+def as_array(vendor, product, second_port=0):
+    """The iSCSI server calls its disk as that vendor's storage does, and may have a second portal."""
+
+    @contextmanager
+    def change(iscsi):
+        names = f"--params=vendor_id={vendor},product_id={product}"
+        iscsi.tgtadm("logicalunit", "update", "--tid=1", "--lun=1", names)
+        if second_port:
+            iscsi.tgtadm("portal", "new", f"--params=portal={iscsi.address}:{second_port}")
+        try:
+            yield
+        finally:
+            iscsi.serve()
+
+    return change
+
+
 @contextmanager
 def one_replica_down(gluster):
     gluster.kill_brick("mirror", sorted(gluster.running_bricks("mirror"))[-1])

@@ -10,6 +10,7 @@ NO_DRIVER = "not found in the list of registered CSI drivers"
 ABSENT, ELSEWHERE = "DriverNotRegistered", "WrongKubeletDir"
 UNSEEN = {"registers": False}
 RESTARTED = after(CsiPlugin.kill_driver, CsiPlugin.start_driver)
+ENGINE = {"plugin": {}, "volume": {"protocol": "engine", "path": "/srv/data"}, "undo": "umount /srv/data"}
 
 # fmt: off
 ON_NEW_NODE = [
@@ -49,6 +50,9 @@ ON_NEW_NODE = [
            plugin={"propagation": "slave"}),
     faulty("csi: the root dir is not shared", f"mount --make-private {ROOT}", "MountNotShared", OWN_DISK,
            plugin={}, undo=f"mount --make-shared {ROOT}"),
+    healthy("csi: it runs a program from its folder", f"{DATA}; mount -t tmpfs none /srv/data", **ENGINE),
+    faulty("csi: its folder is noexec", f"{DATA}; mount -t tmpfs -o noexec none /srv/data", "BinaryBroken",
+           "Permission denied", **ENGINE, ci=True),
 
     healthy("csi-unmount: the driver stays", driver=after()),
     odd("csi-unmount: the driver has restarted", driver=RESTARTED),

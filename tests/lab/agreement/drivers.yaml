@@ -39,3 +39,6 @@ csi.lab.test:
       programs: [losetup]
       modules: [loop]
       mkfs: true
+    engine:
+      when: {protocol: engine}
+      hostFolders: [{path: /srv/data, allows: [exec]}]

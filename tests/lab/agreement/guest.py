@@ -15,7 +15,16 @@ from tests.lab.harness.servers.nfs import Nfs
 from tests.lab.harness.servers.smb import Smb
 
 CLOSED_PORT, SILENT_PORT = 9, 19
-LONGHORN = "driver.longhorn.io"
+SECOND_PORT = 3261
+LONGHORN, TRIDENT = "driver.longhorn.io", "csi.trident.netapp.io"
+DEMOCRATIC, KUBEVIRT = "org.democratic-csi.iscsi", "csi.kubevirt.io"
+# By judge: the name that the lab's plugin goes by.
+STANDS_IN_FOR = {
+    "csi-longhorn": LONGHORN,
+    "csi-trident": TRIDENT,
+    "csi-democratic": DEMOCRATIC,
+    "csi-kubevirt": KUBEVIRT,
+}
 SUBSYSTEM = "nqn.2024-01.test.lab:disk"
 RESET = Path(__file__).with_name("guest-reset.sh").read_text()
 NVMET = f"""
@@ -39,14 +48,15 @@ class GuestLab(Lab):
         super().__init__(node)
         # Under emulation, `kubelet --version` can outlast volready's patience.
         self.flags = (f"--kubelet-version={node.cluster.version}",)
-        self._plugin, self._kubelet_stopped = None, False
+        self._plugins, self._kubelet_stopped = {}, False
 
     def prepare(self, state):
         if state.boot or not self.node.running:
-            self._plugin, self._kubelet_stopped = None, False
+            self._plugins, self._kubelet_stopped = {}, False
             self.node.boot(*state.boot.split())
-        if state.through_csi and not self._plugin:
-            self._plugin = CsiPlugin(self.node).__enter__()  # it ends with the boot
+        name = STANDS_IN_FOR.get(state.judge, DRIVER)
+        if state.through_csi and name not in self._plugins:
+            self._plugins[name] = CsiPlugin(self.node, name=name).__enter__()  # it ends with the boot
 
     @contextlib.contextmanager
     def _or_halt(self):
@@ -69,8 +79,8 @@ class GuestLab(Lab):
             if not ran:
                 self._kubelet_stopped = True
                 self.node.stop_kubelet()
-                if self._plugin:
-                    self._plugin.abort_calls()
+                for plugin in self._plugins.values():
+                    plugin.abort_calls()
 
     def restore(self, state):
         if state.boot or not self.node.running:
@@ -115,26 +125,39 @@ class GuestLab(Lab):
         source = {"nfs": {"server": self._named(host, self._nfs), "path": path}}
         return Volume(source, self._nfs, f"retry=0 {options}")
 
-    def csi_nfs(self, options="", host="{address}"):
-        source = csi_source(DRIVER, "nfs", server=self._named(host, self._nfs), share="/export")
+    def csi_nfs(self, options="", host="{address}", path="/export"):
+        source = csi_source(DRIVER, "nfs", server=self._named(host, self._nfs), share=path)
         return Volume(source, self._nfs, f"retry=0 {options}")
 
     def _blank_iscsi_disk(self):
         self._iscsi.erase()
         return self._iscsi
 
-    def iscsi(self, fs_type="ext4", ports=(3260,), target=Iscsi.target, host="{address}"):
+    def iscsi(self, fs_type="ext4", ports=(3260,), target=Iscsi.target, host="{address}", iface="default"):
         first, *others = (f"{self._named(host, self._iscsi)}:{port}" for port in ports)
         source = {"targetPortal": first, "portals": others, "iqn": target, "lun": 1, "fsType": fs_type}
-        return Volume({"iscsi": source}, self._blank_iscsi_disk())
+        return Volume({"iscsi": source | {"iscsiInterface": iface}}, self._blank_iscsi_disk())
 
-    def csi_iscsi(self, fs_type="ext4", driver=DRIVER):
-        where = {"portal": f"{self._iscsi.address}:3260", "iqn": Iscsi.target}
+    def csi_iscsi(self, fs_type="ext4", driver=DRIVER, **attributes):
+        where = {"portal": f"{self._iscsi.address}:3260", "iqn": Iscsi.target, **attributes}
         return Volume(csi_source(driver, "iscsi", fs_type=fs_type, **where), self._blank_iscsi_disk())
 
     def csi_longhorn(self):
         """The lab's plugin under Longhorn's name. Its engine is tgt too, and it mounts no multipath map."""
-        return self.csi_iscsi(driver=LONGHORN)
+        return self.csi_iscsi(driver=LONGHORN, lists="yes")
+
+    def csi_trident(self):
+        """Under Trident's name. It mounts only a map, even over one path."""
+        return self.csi_iscsi(driver=TRIDENT, sanType="iscsi", lists="yes", map="yes")
+
+    def csi_democratic(self, portals=1):
+        """Under democratic-csi's name. With two portals it mounts only a map."""
+        second = {"portals": f"{self._iscsi.address}:{SECOND_PORT}", "map": "yes"} if portals == 2 else {}
+        return self.csi_iscsi(driver=DEMOCRATIC, node_attach_driver="iscsi", **second)
+
+    def csi_kubevirt(self):
+        """Under KubeVirt's name, with an iSCSI login in place of the hypervisor's hot plug."""
+        return self.csi_iscsi(driver=KUBEVIRT)
 
     @cached_property
     def _ceph_secret(self):

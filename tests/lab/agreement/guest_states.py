@@ -1,6 +1,5 @@
 """States that a 1.25 kubelet judges in the QEMU guest. Their judges are in guest.py."""
 
-from tests.lab.agreement import guest
 from tests.lab.agreement.changes import serving, stopped
 from tests.lab.agreement.guest import CLOSED_PORT, SILENT_PORT
 from tests.lab.agreement.state import faulty, healthy, odd
@@ -20,7 +19,6 @@ NO_FUSE = "hide /usr/sbin/mount.fuse.ceph"
 NO_CEPH_HELPERS = f"{NO_FUSE} /usr/sbin/mount.ceph"
 MODERN_IMAGE = {"features": ["layering", "exclusive-lock", "object-map", "fast-diff", "deep-flatten"]}
 JOURNALED_IMAGE = {"features": ["layering", "exclusive-lock", "journaling"]}
-LONGHORN = {"plugin": {"name": guest.LONGHORN}}
 NOT_FOUND = "executable file not found"
 
 # fmt: off
@@ -146,10 +144,10 @@ IN_GUEST = [
     faulty("csi-loop: no mkfs.xfs", "hide /usr/sbin/mkfs.xfs", "BinaryMissing", "mkfs.xfs: not found",
            volume={"fs_type": "xfs"}),
 
-    odd("csi-longhorn: multipathd as installed", MULTIPATHD, **LONGHORN),
-    odd("csi-longhorn: multipathd spares its disks", f"{GREEDY}{SPARE_TGT}'; {MULTIPATHD}", **LONGHORN),
+    odd("csi-longhorn: multipathd as installed", MULTIPATHD),
+    odd("csi-longhorn: multipathd spares its disks", f"{GREEDY}{SPARE_TGT}'; {MULTIPATHD}"),
     faulty("csi-longhorn: multipathd takes every disk", f"{GREEDY}'; {MULTIPATHD}", "MultipathClaimsDevice",
-           "in use", **LONGHORN),
+           "in use"),
 
     healthy("csi-smb: stock", ci=True),
     odd("csi-smb: blacklisted, but loaded", "modprobe cifs; modconf 'blacklist cifs'"),

@@ -56,6 +56,8 @@ class Lab(contextlib.ExitStack):
             if state.server:
                 changes.enter_context(state.server(volume.server))
             self.shell(state.setup)
+            if state.fixed_for:
+                self._run_printed_fixes(state.fixed_for)
             plugin = None
             if state.plugin is not None:
                 plugin = changes.enter_context(CsiPlugin(self.node, **state.plugin))
@@ -63,6 +65,15 @@ class Lab(contextlib.ExitStack):
                 changes.enter_context(state.driver(plugin))
             changes.callback(self.release, trial)
             yield plugin
+
+    def _run_printed_fixes(self, need):
+        self.node.run("cat > /run/needs.json", input=json.dumps({"require": [need]}))
+        check = Check(self.node, "--config=/run/needs.json", *self.flags)
+        failures = [each for each in check.findings if each["status"] == "fail"]
+        fixes = [each["fix"] for each in failures if each["id"] in ("iscsi.multipath", "iscsi.records")]
+        assert fixes, check
+        for fix in fixes:
+            self.node.run(fix.partition(": ")[2])
 
     def shell(self, script):
         if script:

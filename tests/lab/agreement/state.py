@@ -55,6 +55,7 @@ class State:
     boot: str = ""  # kernel arguments, in the guest
     kubelet: dict = field(default_factory=dict)  # KubeletOptions, on a lab node
     only_warns: str = ""  # why volready cannot be sure of this fault, and so exits 0 with a warning
+    fixed_for: dict | None = None  # a need: the commands printed for its failures are run after the set-up
     ci: bool = False
 
     @property

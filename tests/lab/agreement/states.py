@@ -9,10 +9,11 @@ from collections import Counter
 from tests.lab.agreement.csi_states import ON_NEW_NODE
 from tests.lab.agreement.guest_states import IN_GUEST
 from tests.lab.agreement.node_states import ON_OLD_NODE
+from tests.lab.agreement.setup_states import SET_UP_WRONGLY
 from tests.lab.harness.cluster import NEW, OLD
 
 BY_KUBELET = {
-    f"kubelet {OLD} in the guest": IN_GUEST,
+    f"kubelet {OLD} in the guest": IN_GUEST + SET_UP_WRONGLY,
     f"kubelet {OLD}": ON_OLD_NODE,
     f"kubelet {NEW}": ON_NEW_NODE,
 }

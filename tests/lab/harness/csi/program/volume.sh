@@ -19,6 +19,8 @@ mount_disk() {
 
 mount_tmpfs() { mount -t tmpfs -o "$options" tmpfs "$target"; }
 mount_bind() { mount --bind -o "$options" "$path" "$target"; }
+# As a driver that copies its own program to a folder of the host, and runs it from there.
+mount_engine() { cp /bin/true "$path/engine"; "$path/engine"; mount_tmpfs; }
 mount_nfs() { mount -t nfs -o "$options" "$server:$share" "$target"; }
 mount_smb() { mount -t cifs -o "$options,username=visitor,password=any" "$source" "$target"; }
 mount_glusterfs() { mount -t glusterfs -o "$options" "$server:$share" "$target"; }
@@ -31,16 +33,38 @@ mount_loop() {
     mount_disk "$disk"
 }
 
+map_of() {
+    for _ in $(seq 25); do
+        for holder in /sys/block/"$(basename "$(readlink -f "$1")")"/holders/dm-*; do
+            [ ! -e "$holder" ] || { cat "$holder/dm/name"; return; }
+        done
+        sleep 0.2
+    done
+    echo "no multipath map appeared" >&2
+    return 1
+}
+
+# lists=yes: it asks iscsiadm for the node's record. map=yes: it mounts only a multipath map.
 mount_iscsi() {
-    iscsiadm -m discoverydb -t sendtargets -p "$portal" --discover
-    iscsiadm -m node -p "$portal" -T "$iqn" --login
-    later iscsiadm -m node -p "$portal" -T "$iqn" --logout
-    link=/dev/disk/by-path/ip-$portal-iscsi-$iqn-lun-1
-    wait_for_disk "$link"
+    for each in $portal ${portals:-}; do
+        iscsiadm -m discoverydb -t sendtargets -p "$each" --discover
+        [ -z "${lists:-}" ] || iscsiadm -m node -p "$each" -T "$iqn" > /dev/null
+    done
+    [ -z "${map:-}" ] || later "multipath -F || :"
+    for each in $portal ${portals:-}; do
+        iscsiadm -m node -p "$each" -T "$iqn" --login
+        later iscsiadm -m node -p "$each" -T "$iqn" --logout
+        disk=/dev/disk/by-path/ip-$each-iscsi-$iqn-lun-1
+        wait_for_disk "$disk"
+    done
     udevadm settle
     # Whatever multipathd means to take, it has taken by the time that a real driver gets to mount.
     ! pidof multipathd > /dev/null || { multipathd reconfigure; multipathd show paths; udevadm settle; }
-    mount_disk "$link"
+    if [ -n "${map:-}" ]; then
+        disk=/dev/mapper/$(map_of "$disk")
+        wait_for_disk "$disk"
+    fi
+    mount_disk "$disk"
 }
 
 mount_nvme() {
