@@ -17,7 +17,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from volready.checks.drivers import driver_of
 from volready.checks.host import services
 from volready.checks.host.modules import Loading
 from volready.checks.host.node import Host
@@ -53,6 +52,8 @@ def check(host: Host, needs: Sequence[Need]) -> Iterator[Finding]:
 
 
 def check_for_drivers(host: Host, needs: Sequence[Need]) -> Iterator[Finding]:
+    from volready.checks.drivers import driver_of  # a check of in-tree volumes starts faster without it
+
     driver = driver_of(needs[0], host.catalog.drivers)
     lists_them = driver is not None and driver.host_needs(needs[0]).lists_iscsi_nodes
     yield from iscsi_records.node_records(host, lists_them=lists_them)

@@ -14,7 +14,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from volready.checks.drivers import driver_of
 from volready.checks.host.modules import Loading, State
 from volready.checks.host.nfsmount import NfsMountConfig, NfsSettings
 from volready.checks.host.node import Host
@@ -58,6 +57,8 @@ def check(host: Host, needs: Sequence[Need]) -> Iterator[Finding]:
 
 
 def check_for_drivers(host: Host, needs: Sequence[Need]) -> Iterator[Finding]:
+    from volready.checks.drivers import driver_of  # a check of in-tree volumes starts faster without it
+
     driver = driver_of(needs[0], host.catalog.drivers)
     wanted = driver.host_needs(needs[0]) if driver else HostNeeds()
     if "mount.nfs" in wanted.programs:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from volready.checks.disk_needs import DiskKind
@@ -94,12 +93,11 @@ class Blacklisting(NamedTuple):
     is_certain: bool = True  # False: none surely does, but one may
 
 
-@dataclass
 class _Section:
-    name: str
-    origin: str
-    values: list[tuple[str, str]] = field(default_factory=list)
-    parts: list[_Section] = field(default_factory=list)
+    def __init__(self, name: str, origin: str) -> None:
+        self.name, self.origin = name, origin
+        self.values: list[tuple[str, str]] = []
+        self.parts: list[_Section] = []
 
 
 class MultipathConfig:
