@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 # required: multipathd must run and map every disk, even one with a single path.
 # if-running: wherever multipathd runs, the driver waits for a map.
@@ -17,8 +16,7 @@ MultipathUse = Literal[
 ]
 
 
-@dataclass(frozen=True)
-class DiskKind:
+class DiskKind(NamedTuple):
     """A driver's disks as multipathd sees them. What is left empty is not known."""
 
     vendor: str = ""  # NVME for every NVMe disk
@@ -28,7 +26,7 @@ class DiskKind:
     wwid: str = ""  # how their ids start
     reuses_ids: bool = False  # two volumes can have one id, and then look like two paths to one disk
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         # These end up in the lines of multipath.conf that a finding prints.
         for text in (self.vendor, self.product, self.devnode, self.protocol, self.wwid):
             if not re.fullmatch(r"[A-Za-z0-9 _.:/-]{0,64}", text):

@@ -5,8 +5,8 @@
 - The initiator name is set, or will be made at iscsid's first start. An image that holds one gets a warning.
 - On a node that is a container, the kernel's iSCSI channel, which only the machine's own network has.
 - With several portals, a warning if multipathd does not run, or would make no map.
-- The iface that a volume names exists, can be read, and is bound to a network device that the node has.
-- For a CSI driver: iscsiadm can list its node records. Their passwords are never kept or shown.
+- The iface that a volume names exists, and has its network device.
+- For a CSI driver: iscsiadm can list its node records. No password is kept or shown.
 - udev, `blkid`, `mkfs.<fsType>`, the filesystem's module and `systemd-run`.
 """
 

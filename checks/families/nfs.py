@@ -2,8 +2,8 @@
 
 - `mount.nfs` where `mount` looks for it, and the module `nfs`.
 - `nfsv3` or `nfsv4`, and kernel support for 4.1 or 4.2, as mountOptions and nfsmount.conf ask.
-- For NFS 3 without `nolock`: rpc.statd runs, or `mount.nfs` can start it.
-  A CSI driver that mounts in its own pod gets a warning if the node does not run it.
+- For NFS 3 without `nolock`: rpc.statd runs, or `mount.nfs` can start it. For a driver's pod, a warning.
+- The kernel is new enough for `nconnect` and `xprtsec`.
 - Where the version is negotiated, a node that can use only one of 3 and 4 gets a warning.
 - A pod with `hostUsers: false` in a manifest fails, as the kernel cannot ID-map an NFS mount.
 - BusyBox's `mount` needs no helper, but then takes NFS 3 unless told otherwise, and starts no rpcbind.
@@ -29,6 +29,7 @@ from volready.checks.host_needs import ID_MAPPED, HostNeeds
 from volready.checks.model import Finding, Need, Reason, Status
 from volready.checks.mount_options import mount_options
 from volready.checks.requirements import failed, passed
+from volready.checks.requirements.kernel import kernel_versions
 from volready.checks.requirements.modules import module, state_of
 from volready.checks.requirements.programs import at_path, busybox_alone, in_folders, mount_helper
 from volready.checks.requirements.services import not_running, on_host
@@ -50,10 +51,11 @@ def check(host: Host, needs: Sequence[Need]) -> Iterator[Finding]:
     if helper.status is Status.PASS and busybox_alone(host, "nfs"):
         kernels = NfsSettings()._replace(version="3")
         yield from _versions(host, needs, lambda server: kernels, _rpcbind)
-        return
-    # An external mounter brings its own statd, and a missing package is one fault, not two.
-    own_statd = helper.subject == "mount.nfs" and helper.status is Status.PASS
-    yield from _versions(host, needs, config.defaults, _statd if own_statd else None)
+    else:
+        # An external mounter brings its own statd, and a missing package is one fault, not two.
+        uses_statd = helper.subject == "mount.nfs" and helper.status is Status.PASS
+        yield from _versions(host, needs, config.defaults, _statd if uses_statd else None)
+    yield from kernel_versions(host, host.catalog.families["nfs"].needs.kernels, needs)
 
 
 def check_for_drivers(host: Host, needs: Sequence[Need]) -> Iterator[Finding]:

@@ -51,7 +51,7 @@ _PROPERTIES = ("DEVNAME", "DEVTYPE", "ID_MODEL", "ID_PATH", "ID_SERIAL", "ID_WWN
 _SCSI_PROPERTIES = ("ID_BUS", "ID_SCSI", "ID_VENDOR", "SCSI_IDENT_LUN_NAA_REGEXT", "SCSI_IDENT_SERIAL")
 
 
-class Rule(NamedTuple):
+class BlacklistEntry(NamedTuple):
     """One entry of the blacklist, or of its exceptions."""
 
     kind: str  # devnode, device, protocol, wwid or property
@@ -89,7 +89,7 @@ class Rule(NamedTuple):
 
 
 class Blacklisting(NamedTuple):
-    rules: tuple[Rule, ...]  # those that keep multipathd off the disk: at most one of each kind
+    rules: tuple[BlacklistEntry, ...]  # those that keep multipathd off the disk: at most one of each kind
     is_certain: bool = True  # False: none surely does, but one may
 
 
@@ -142,7 +142,7 @@ class MultipathConfig:
     def blacklisting(self, disk: DiskKind) -> Blacklisting:
         """An exception lifts only the blacklist's entries of its own kind."""
         rules, is_certain = [], True
-        blacklist = [*self._blacklist, Rule("devnode", self._built_in_names(disk))]
+        blacklist = [*self._blacklist, BlacklistEntry("devnode", self._built_in_names(disk))]
         for kind in ("devnode", "device", "protocol", "wwid"):
             listed = {rule: rule.matches(disk) for rule in blacklist if rule.kind == kind}
             lifted = {rule.matches(disk) for rule in self._exceptions if rule.kind == kind}
@@ -156,7 +156,7 @@ class MultipathConfig:
             rules.append(by_property)
         return Blacklisting(tuple(rules), is_certain or bool(rules))
 
-    def exception_for(self, disk: DiskKind, kind: str) -> Rule | None:
+    def exception_for(self, disk: DiskKind, kind: str) -> BlacklistEntry | None:
         return next((rule for rule in self._exceptions if rule.kind == kind and rule.matches(disk)), None)
 
     def is_chosen(self, disk: DiskKind) -> bool:
@@ -174,7 +174,7 @@ class MultipathConfig:
         chosen = self._setting("overrides", "path_selector") or of_device
         return (chosen or self._setting("defaults", "path_selector")).strip().partition(" ")[0]
 
-    def _by_property(self, disk: DiskKind) -> Rule | None:
+    def _by_property(self, disk: DiskKind) -> BlacklistEntry | None:
         """The first of a disk's properties that an entry names decides."""
         blacklist = [rule for rule in self._blacklist if rule.kind == "property"]
         exceptions = [rule for rule in self._exceptions if rule.kind == "property"]
@@ -210,10 +210,12 @@ class MultipathConfig:
     def _parts(self, section: str) -> list[_Section]:
         return [part for each in self._sections if each.name == section for part in each.parts]
 
-    def _rules(self, name: str) -> Iterator[Rule]:
+    def _rules(self, name: str) -> Iterator[BlacklistEntry]:
         for section in self._sections:
             if section.name == name:
-                yield from (Rule(key, pattern, origin=section.origin) for key, pattern in section.values)
+                yield from (
+                    BlacklistEntry(key, pattern, origin=section.origin) for key, pattern in section.values
+                )
         for part in self._parts(name):
             if dict(part.values).keys() & {"vendor", "product"}:
                 yield _device_rule(part)
@@ -230,9 +232,9 @@ def _newest_names(library: bytes | None) -> str:
     return next((names for names in (_NAMES_WITHOUT_NVME, _NAMES) if names.encode() in library), _OLD_NAMES)
 
 
-def _device_rule(part: _Section) -> Rule:
+def _device_rule(part: _Section) -> BlacklistEntry:
     values = dict(part.values)
-    return Rule("device", values.get("vendor", ".*"), values.get("product", ".*"), part.origin)
+    return BlacklistEntry("device", values.get("vendor", ".*"), values.get("product", ".*"), part.origin)
 
 
 def _parse(text: str, origin: str) -> list[_Section]:

@@ -38,7 +38,7 @@ _KEPT = {*_CHOICES, "iface.net_ifacename", "iface.hwaddress", "iface.transport_n
 Record = dict[str, str]  # every key; the value is empty unless it is one of the kept ones
 
 
-class Client(NamedTuple):
+class Iscsiadm(NamedTuple):
     """What the text in the iscsiadm program tells of it. It is not run."""
 
     path: str
@@ -65,7 +65,7 @@ class Client(NamedTuple):
         return next((key for key in _CHOICES if key in record and record[key] not in _CHOICES[key]), "")
 
 
-def find_client(tree: Tree) -> Client:
+def find_client(tree: Tree) -> Iscsiadm:
     path = next(filter(tree.exists, tree.local(_CLIENTS)), "")
     code = tree.read_bytes(path) or b""
     keys = (key.decode().replace("%d", "0") for key in re.findall(_KEY.encode(), code))
@@ -73,7 +73,7 @@ def find_client(tree: Tree) -> Client:
         rb"(?:BEGIN RECORD|iscsiadm version) (?:6\.)?(2\.\d+[.-]\d+)", code
     )  # Red Hat adds 6.
     databases = tuple(folder for folder in DATABASES if f"{folder}/nodes".encode() in code)
-    return Client(
+    return Iscsiadm(
         path=path,
         version=version_of(version[1].decode()) if version else (),
         keys=frozenset(keys),

@@ -12,7 +12,7 @@ from volready.checks.host.node import Host
 from volready.checks.host.open_iscsi import (
     BUILT_IN_INTERFACES,
     DATABASES,
-    Client,
+    Iscsiadm,
     Record,
     find_client,
     is_key,
@@ -28,7 +28,7 @@ ID = "records"
 NETWORK_DEVICES = "/sys/class/net"
 
 
-def _client(host: Host) -> Client:
+def _client(host: Host) -> Iscsiadm:
     return host.cache.get(
         "iscsiadm's keys",
         lambda: find_client(host.node),
@@ -55,7 +55,7 @@ def node_records(host: Host, *, lists_them: bool) -> Iterator[Finding]:
     yield found
 
 
-def _judge_records(host: Host, client: Client) -> Finding:
+def _judge_records(host: Host, client: Iscsiadm) -> Finding:
     result = passed(ID, "iscsiadm", "iscsiadm can read its node records")
     for database in client.databases:
         folder = f"{database}/nodes"
@@ -71,7 +71,7 @@ def _judge_records(host: Host, client: Client) -> Finding:
     return result
 
 
-def _record_problem(host: Host, client: Client, folder: str, path: str) -> Finding | None:
+def _record_problem(host: Host, client: Iscsiadm, folder: str, path: str) -> Finding | None:
     start = f"{client.title} cannot list its node records"
     if os.path.dirname(path) == folder:
         message = f"{start}: {path} is a file, where it expects a target's folder"
@@ -88,7 +88,7 @@ def _record_problem(host: Host, client: Client, folder: str, path: str) -> Findi
     return None
 
 
-def _flaw(client: Client, record: Record, path: str, folder: str) -> tuple[str, str] | None:
+def _flaw(client: Iscsiadm, record: Record, path: str, folder: str) -> tuple[str, str] | None:
     """What is wrong with a file, and the fix."""
     if key := client.refused_key(record):
         if not is_key(key):

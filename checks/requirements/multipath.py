@@ -39,7 +39,7 @@ def check(host: Host, wanted: HostNeeds, needs: Sequence[Need]) -> Iterator[Find
     """For needs of one family that ask the same of the host."""
     use, family = wanted.multipathd, needs[0].family
     kinds = [
-        replace(kind, protocol=kind.protocol or PROTOCOLS.get(family, ""))
+        kind._replace(protocol=kind.protocol or PROTOCOLS.get(family, ""))
         for kind in wanted.disks or [DiskKind()]
     ]
     several = [need for need in needs if need.server and len(need.server.endpoints) > 1]

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from volready.checks.disk_needs import DiskKind
 from volready.checks.host.disks import disks_named
-from volready.checks.host.multipath import MultipathConfig, Rule
+from volready.checks.host.multipath import BlacklistEntry, MultipathConfig
 from volready.checks.host.node import Host
 
 RECONFIGURE = "multipathd reconfigure"
@@ -74,7 +74,7 @@ def takes_any_disk(config: MultipathConfig) -> bool:
     return config.takes_single_paths and not config.blacklisting(ANY_OTHER_DISK).rules
 
 
-def _exceptions(hiding: Iterable[Rule], disks: Sequence[DiskKind]) -> list[str]:
+def _exceptions(hiding: Iterable[BlacklistEntry], disks: Sequence[DiskKind]) -> list[str]:
     lines = []
     for rule in hiding:
         for disk in disks:
