@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from volready.agent.common.masking import redact
 from volready.agent.common.objects import Object
 from volready.agent.fleet.nodes import Node
 from volready.agent.fleet.servers import Outage
@@ -47,7 +48,7 @@ def _node(node: Node, group: NodeGroup) -> Object:
         "lastHeartbeatTime": node.report.heartbeat or None,
         "families": group.states,
         "problems": [
-            {"condition": kind, "status": each.status, "reason": each.reason, "message": each.message}
+            {"condition": kind, "status": each.status, "reason": each.reason, "message": redact(each.message)}
             for kind, each in problems.items()
         ],
     }
@@ -63,7 +64,7 @@ def _server(outage: Outage) -> Object:
         "scope": outage.scope,
         "failingNodes": outage.failing,
         "reachingNodeCount": outage.reaching,
-        "message": outage.message,
+        "message": redact(outage.message),
     }
 
 

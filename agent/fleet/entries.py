@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from volready.agent.common.masking import redact
 from volready.agent.common.names import PREFIX
 from volready.agent.faults.problem import Cause
 from volready.agent.fleet.autoscalers import Autoscaling
@@ -49,7 +50,7 @@ def _outage(outage: Outage) -> Entry:
     else:
         headline = f"{listing(failing)} cannot reach {server}"
         advice = "No node is known to reach it, so the fault may be at either end."
-    return Entry(Status.FAIL, headline, [f"{failing[0]} says: {outage.message}", advice])
+    return Entry(Status.FAIL, headline, [f"{failing[0]} says: {redact(outage.message)}", advice])
 
 
 def _stopped_driver(cause: Cause) -> Entry:
@@ -76,7 +77,7 @@ def _conditions(survey: Survey) -> Iterator[Entry]:
         messages = [node.report.conditions[kind].message for node in nodes]
         said = f"{nodes[0].name} says: {messages[0]}" if len(set(messages)) > 1 else messages[0]
         headline = f"{shorten(kind.removeprefix(PREFIX), 64)} is {status} ({reason}) on {_names(nodes)}"
-        yield Entry(Status.FAIL if status == "False" else Status.UNKNOWN, headline, [said])
+        yield Entry(Status.FAIL if status == "False" else Status.UNKNOWN, headline, [redact(said)])
 
 
 def _waiting_pods(survey: Survey) -> Iterator[Entry]:
@@ -96,7 +97,7 @@ def _filling_volumes(survey: Survey) -> Iterator[Entry]:
     for node in survey.nodes("reporting"):
         mounts = node.report.by_family(Aspect.MOUNTS).get("base")
         if mounts and mounts.status == "True" and mounts.reason == Reason.DiskFull.name:
-            yield Entry(Status.WARN, f"a volume on {node.name} is short of room", [mounts.message])
+            yield Entry(Status.WARN, f"a volume on {node.name} is short of room", [redact(mounts.message)])
 
 
 def _agents(survey: Survey) -> Iterator[Entry]:

@@ -303,3 +303,10 @@ def test_the_annotation_names_failing_servers_that_the_message_has_no_room_for()
     findings = [probed("nfs", f"files{n}", Reason.NoRoute, "no route " * 10) for n in range(20)]
     nodes = [read_node(reported(name, *findings)) for name in "ab"]
     assert [each.scope for each in survey(nodes, NOW).outages] == ["all-nodes"] * 20
+
+
+@pytest.mark.parametrize("write", [as_text, as_json])
+def test_a_secret_in_a_nodes_message_is_masked(write):
+    said = "mount -o password=tulip failed"
+    text = write(survey([node("a", SMBReady=("False", "BinaryBroken", said), **down(f"files: {said}"))], NOW))
+    assert (text.count("mount -o password="), text.count("tulip")) == (2 if write is as_text else 3, 0)
