@@ -90,6 +90,11 @@ def add_strict_argument(parser: Flags, help: str = "treat warnings as failures")
     parser.add_argument("--strict", action="store_true", help=help)
 
 
+def add_ignore_argument(parser: Flags) -> None:
+    help = "accept these findings: they are still listed, and no longer decide the exit status"
+    parser.add_argument("--ignore", action="append", default=[], metavar="ID,...", help=help)
+
+
 def add_wait_argument(parser: Flags, help: str) -> None:
     parser.add_argument("--wait", metavar="5m", type=duration, help=help)
 

@@ -15,6 +15,7 @@ from volready.agent.common.objects import Object, mapping_at, text_at, texts_at
 from volready.agent.needs.values import options_that_matter
 from volready.agent.volumes.attributes import from_handle
 from volready.agent.volumes.installs import REGISTERED
+from volready.agent.volumes.meta import IGNORE
 from volready.agent.volumes.pods import MIRROR
 from volready.agent.volumes.reader import ANNOTATIONS, MOUNT_OPTIONS
 from volready.agent.volumes.sources import volume_type
@@ -56,7 +57,7 @@ _FIELD_NAMES = """
     kubeletVersion kernelVersion osImage operatingSystem architecture robustness
 """
 _FIELDS = frozenset([*_FIELD_NAMES.split(), *VOLUME_TYPES])
-_ANNOTATIONS = (*ANNOTATIONS, MIRROR, REGISTERED, REPORT)
+_ANNOTATIONS = (*ANNOTATIONS, IGNORE, MIRROR, REGISTERED, REPORT)
 # Attributes and parameters that are read whatever the driver, and those that name a Secret.
 _SETTINGS = (
     r"(?:csi\.storage\.k8s\.io/)?fstype|imagefeatures|monitors|secretproviderclass"

@@ -11,6 +11,7 @@ from volready.agent.common.objects import Object, Ref, list_at, mapping_at, text
 
 # Stands in for a uid or a time that pasted text does not give, where it shows that there is one.
 SEEN = "seen"
+IGNORE = "volready/ignore"  # an annotation
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +25,7 @@ class ApiObject:
     finalizers: tuple[str, ...] = ()
     labels: Mapping[str, str] = field(default_factory=dict)
     owners: tuple[Ref, ...] = ()
+    ignored: tuple[str, ...] = ()  # the ids of the findings about it that its owner accepts
 
     @property
     def name(self) -> str:
@@ -40,6 +42,10 @@ def labels_of(item: Any) -> dict[str, str]:
     return {intern(str(key)): intern(text_at(value)) for key, value in labels.items()}
 
 
+def split_ids(text: str) -> tuple[str, ...]:
+    return tuple(text.lower().replace(",", " ").split())
+
+
 def read_metadata(item: Object, kind: str = "") -> dict[str, Any]:
     """The arguments for an ApiObject."""
     metadata = mapping_at(item, "metadata")
@@ -53,4 +59,5 @@ def read_metadata(item: Object, kind: str = "") -> dict[str, Any]:
         "finalizers": tuple(map(intern, texts_at(metadata, "finalizers"))),
         "labels": labels_of(item),
         "owners": tuple(Ref(text_at(each, "kind"), namespace, text_at(each, "name")) for each in owners),
+        "ignored": split_ids(text_at(metadata, "annotations", IGNORE)),
     }
