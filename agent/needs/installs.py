@@ -24,7 +24,7 @@ from volready.agent.volumes import selectors
 from volready.agent.volumes.placement import pod_selector
 from volready.agent.volumes.pods import pod_spec
 from volready.checks.catalog import Catalog
-from volready.checks.drivers import driver_of, every_driver, find_driver, unknown_driver
+from volready.checks.drivers import driver_of, drivers_with, find_driver, unknown_driver
 from volready.checks.host_needs import PATH_TYPES
 from volready.checks.model import HostPath, Need, Propagation
 
@@ -33,7 +33,7 @@ MAX_DAEMON_SETS = 8  # of one driver, whose hostPaths are checked
 
 def run_by(daemon_set: Object, catalog: Catalog) -> list[str]:
     """The drivers that a (slimmed) DaemonSet runs. A folder of no known driver counts if it has a dot."""
-    by_folder = {each.folder: name for name, each in every_driver(catalog.drivers).items()}
+    by_folder = {each.folder: name for name, each in drivers_with("folder", catalog.drivers).items()}
     stated, paths = placement.clues(daemon_set)
     folders = (match[1] for path in paths if (match := re.search(r"plugins/([^/]+)", path)))
     names = stated or [
@@ -94,7 +94,7 @@ def inferred_needs(need: Need, catalog: Catalog) -> Iterator[Need]:
 
 def described_volume(item: Object, catalog: Catalog) -> tuple[str, dict[str, str]] | None:
     """For an object of a driver's own kind, such as a TridentBackendConfig: the driver, and attributes."""
-    for name, driver in every_driver(catalog.drivers).items():
+    for name, driver in drivers_with("described_by", catalog.drivers).items():
         if place := driver.described_by.get(text_at(item, "kind")):
             fields = mapping_at(item, *place.split("."))
             return name, {key.lower(): ",".join(map(text_at, list_at(fields, key))) for key in fields}

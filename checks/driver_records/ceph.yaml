@@ -58,6 +58,7 @@ rbd.csi.ceph.com:
   address: {cephCluster: clusterID}
   variants:
     rbd-nbd: {when: {mounter: rbd-nbd}, modules: [{name: nbd, load: pod}], replaces: [rbd, msgr2, read-affinity]}
+    encrypted: {when: {encrypted: "true"}, modules: [dm_crypt]}
     other-mounters:
       when: {tryOtherMounters: "true"}
       unless: {mounter: rbd-nbd}

@@ -321,3 +321,19 @@ def test_map_options_are_those_for_the_kernels_client():
         find_driver(RBD).options_in("crush_location=zone:a,ms_mode=crc")
         == "crush_location=zone:a,ms_mode=crc"
     )
+
+
+def test_an_encrypted_rbd_class_keeps_its_image_features_and_map_options(node):
+    node.file(
+        "/class.yaml",
+        f"kind: StorageClass\napiVersion: storage.k8s.io/v1\nmetadata: {{name: a}}\nprovisioner: {RBD}\n"
+        'parameters: {encrypted: "true", imageFeatures: object-map, mapOptions: "krbd:ms_mode=crc"}\n',
+    )
+
+    def failures():
+        return set(node.check("-f", node.path("/class.yaml")).reasons())
+
+    assert failures() == {"rbd.module.dm_crypt"}
+    assert not node.module("dm-crypt").check("-f", node.path("/class.yaml")).reasons()
+    running(node, "4.19.0")
+    assert failures() == {"rbd.feature.object-map", "rbd.kernel.msgr2"}
