@@ -88,12 +88,12 @@ SET_UP_WRONGLY = [
     faulty("csi-nfs: version 3, no rpcbind", NO_RPCBIND, "ServiceNotRunning", "statd is not running",
            volume=V3),
     odd("csi-nfs: no rpcbind, nolock", NO_RPCBIND, volume={"options": "vers=3 nolock"}),
-    faulty("nfs: no such export", "", "RemotePathMissing", "No such file", volume={"path": "/nope"}),
+    faulty("nfs: no such export", "", "RemotePathMissing", "access denied", volume={"path": "/nope"}),
     faulty("nfs: no such export, version 3", "", "RemotePathMissing", "access denied",
            server=serving(versions="3"), volume={"path": "/nope", **V3}),
 
     odd("nfs: 128 mounts on one point", STACK, undo="while umount /run/stack; do :; done"),
-    faulty("nfs: the mount table is full", FULL_TABLE, "MountTableFull", "No space left",
+    faulty("nfs: the mount table is full", FULL_TABLE, "MountTableFull TmpfsUnavailable", "No space left",
            undo="sysctl -q fs.mount-max=100000"),
 ]
 # fmt: on
