@@ -8,6 +8,7 @@ from dataclasses import replace
 from volready.agent.cluster.messages.model import Message
 from volready.agent.faults import objects
 from volready.agent.faults.case import Case, id_for
+from volready.agent.faults.node import server_answers
 from volready.agent.faults.problem import Cause, FaultType
 from volready.agent.volumes.model import Volume
 from volready.checks.errors.rules import Confidence
@@ -101,7 +102,7 @@ def _silent_hang(case: Case, volume: Volume, said: list[str]) -> Iterator[Cause]
         evidence = f"The pod sets fsGroup {spec.fs_group} without fsGroupChangePolicy: OnRootMismatch."
         yield case.cause(CHANGING_OWNERS, [*said, evidence], volume)
     kind = f"The type of {volume.title} is {volume.driver or volume.type}."
-    if _has_server(case, volume):
+    if _has_server(case, volume) and not server_answers(case, volume):
         yield case.cause(SILENT_SERVER, [*said, kind], volume)
     elif volume.type in ("local", "hostPath") and said:
         for reason in (Reason.PathMissing, Reason.PathNotVisible):

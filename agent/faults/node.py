@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from volready.agent.cluster.kinds import Endpoints, Node
-from volready.agent.cluster.nodes import NodeSet
+from volready.agent.cluster.nodes import NodeIndex, NodeSet
 from volready.agent.cluster.origin import Gap
 from volready.agent.common.errors import UsageError
 from volready.agent.common.masking import redact
@@ -209,6 +209,14 @@ def _server_of(case: Case, volume: Volume) -> Server | None:
         with suppress(UsageError):
             return make_server(family, hosts[:MAX_ENDPOINTS], volume.remote_path)
     return None
+
+
+def server_answers(case: Case, volume: Volume) -> bool:
+    """The agent on the pod's node has lately reached this very server."""
+    server, node = _server_of(case, volume), case.node
+    if not (server and node and NodeIndex(case.cluster, only=node.name).by_agent.get("reporting")):
+        return False
+    return node.report.server(volume.family, server).state == "reached"
 
 
 def server_fails(case: PodCase, candidate: CandidateVolume) -> Iterator[Problem]:

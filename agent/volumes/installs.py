@@ -18,7 +18,7 @@ from volready.agent.common.objects import (
     title_of,
 )
 from volready.checks.catalog import Catalog
-from volready.checks.drivers import every_driver
+from volready.checks.drivers import drivers_with
 
 REGISTERED = "csi.volume.kubernetes.io/nodeid"  # on a Node, by its kubelet: the drivers that it has
 
@@ -32,7 +32,7 @@ def installed_by(workload: Object, catalog: Catalog) -> list[str]:
     return [
         # Rook puts its namespace in front.
         f"{namespace_of(workload)}.{name}" if f"*.{name}" in driver.names and namespace_of(workload) else name
-        for name, driver in every_driver(catalog.drivers).items()
+        for name, driver in drivers_with("installers", catalog.drivers).items()
         if any(fnmatchcase(name_of(workload), pattern) for pattern in driver.installers)
     ]
 

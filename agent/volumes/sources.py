@@ -23,7 +23,7 @@ from volready.agent.volumes.attributes import (
 from volready.agent.volumes.model import StorageClass, Volume
 from volready.agent.volumes.types import VOLUME_TYPES, driver_behind
 from volready.checks.catalog import Catalog
-from volready.checks.drivers import Driver, every_driver, find_driver, unknown_driver
+from volready.checks.drivers import Driver, drivers_with, find_driver, unknown_driver
 from volready.checks.host_needs import DEFAULT_FILESYSTEM, ISCSI_INTERFACE, NO_FILESYSTEM
 from volready.checks.mount_options import mount_options
 
@@ -136,7 +136,7 @@ def _by_driver(
     attributes["fstype"] = fs_type or first_of(("fstype", "csi.storage.k8s.io/fstype"), attributes)
     driver, marked = find_driver(volume.driver, catalog.drivers), ""
     if driver is None:
-        every = every_driver(catalog.drivers).items()
+        every = drivers_with("marker", catalog.drivers).items()
         marked = next((title for title, each in every if each.marker and each.marker.lower() in own), "")
         driver = find_driver(marked, catalog.drivers)
     if driver is None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from volready.agent.cluster.messages.model import SILENCE_SECONDS, Message, Moment, Stage
 from volready.checks.errors.rules import Tier
+from volready.checks.model import Reason
 
 _CLEARABLE = [stage for stage in Stage if Stage.UNKNOWN < stage <= Stage.MOUNT]
 
@@ -35,6 +36,10 @@ def split_outdated(messages: list[Message]) -> tuple[list[Message], list[Message
 
     def is_outdated(message: Message) -> bool:
         clock, seconds, _ = moment = message.moment
+        # Such as a cache that was slow to fill: the next try on that volume got further.
+        is_passing = bool(message.volume and message.hits) and message.hits[0].rule.reason is Reason.Transient
+        if is_passing and latest.get((clock, message.volume), seconds) > seconds:
+            return True
         if message.volume and latest.get((clock, message.volume), seconds) - seconds > SILENCE_SECONDS:
             return not message.agent_says  # the agent says a thing once
         return any(

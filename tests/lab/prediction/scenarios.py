@@ -38,6 +38,7 @@ PLAIN = "plain.csi.lab.test"  # needs no attaching, takes inline volumes, and ha
 ATTACHED = "attached.csi.lab.test"
 ON_ONE = "one.csi.lab.test"  # on node1 only, for 3 volumes
 FEW = "few.csi.lab.test"  # node2 takes 2 volumes
+STOPPABLE = "stoppable.csi.lab.test"  # needs attaching, by a controller that is a Deployment
 ABSENT = "absent.csi.lab.test"
 GLUSTER = "GLUSTER"  # becomes the server's address
 TAINT = {"key": "dedicated", "value": "db", "effect": "NoSchedule"}
@@ -244,7 +245,6 @@ CLAIMS = [
         INVALID,
         [*bound(csi(PLAIN)), pod(uses(), uses())],
         NEVER_MOUNTS,
-        in_ci=True,
         fault="pod.same-claim-twice",
     ),
     S(

@@ -19,7 +19,7 @@ from tests.lab.harness.process import LAB
 from tests.lab.harness.servers.gluster import Gluster
 from tests.lab.harness.wait import wait_for
 from tests.lab.prediction.objects import STORAGE, ZONE, csi, only
-from tests.lab.prediction.scenarios import ATTACHED, FEW, GLUSTER, ON_ONE, PLAIN, REPOSITORY, TAINT
+from tests.lab.prediction.scenarios import ATTACHED, FEW, GLUSTER, ON_ONE, PLAIN, REPOSITORY, STOPPABLE, TAINT
 from volready.agent.cli import main
 from volready.agent.common.objects import CLUSTER_KINDS
 from volready.agent.kube.paths import path_of
@@ -39,6 +39,7 @@ DRIVERS = {
         {"node1": 0, "node2": 0},
     ),
     ATTACHED: ({"attachRequired": True}, {"node1": 0, "node2": 0}),
+    STOPPABLE: ({"attachRequired": True}, {"node1": 0, "node2": 0}),
     ON_ONE: ({"attachRequired": False}, {"node1": 3}),
     FEW: ({"attachRequired": False}, {"node1": 0, "node2": 2}),
 }
@@ -277,7 +278,7 @@ class Stage:
 
         def are_decided():
             self._provision()
-            self._attach()
+            self.attach()
             seen.update(self._observe(scenarios, old))
             return all(map(is_decided, scenarios))
 
@@ -319,9 +320,11 @@ class Stage:
             source = csi(PLAIN, name, **({"nodePublishSecretRef": secret} if secret else {}))
             self.create(persistent_volume(name, source, capacity=spec["resources"]["requests"], **fields))
 
-    def _attach(self):
+    def attach(self):
+        running = [each for each in self.items("Deployment") if each["status"].get("readyReplicas")]
+        attachers = [ATTACHED, STOPPABLE] if STOPPABLE in json.dumps(running) else [ATTACHED]
         for each in self.items("VolumeAttachment"):
-            if each["spec"]["attacher"] == ATTACHED and not each["status"]["attached"]:
+            if each["spec"]["attacher"] in attachers and not each["status"]["attached"]:
                 self.patch(
                     "VolumeAttachment", each["metadata"]["name"], {"status": {"attached": True}}, "/status"
                 )

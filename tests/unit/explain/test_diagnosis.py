@@ -287,3 +287,10 @@ def test_a_sockets_folder_is_not_taken_for_its_drivers_name(folder):
     cause = explain(error).causes[0]
     assert cause.reason.name == "DriverNotRegistered"
     assert folder not in (cause.driver, cause.subject)
+
+
+def test_a_slow_cache_is_no_cause_once_a_later_try_has_got_further():
+    slow = row(failed("failed to sync secret cache: timed out waiting for the condition"), "2m")
+    missing = row(failed('secret "tls" not found'), "1m")
+    assert [reason for reason, *_ in gist(explain(slow))] == ["Transient"]
+    assert [reason for reason, *_ in gist(explain(f"{slow}\n{missing}"))] == ["ObjectMissing"]
