@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -135,6 +136,8 @@ class Coverage:
             return None
         if was_here(self._host, need.driver, need.driver):
             return None  # its registration is checked
+        if self._host.kubelet.process and os.geteuid() != 0:
+            return None  # it may be here, and the check of its registration asks for root
         if driver:
             why = f"{need.driver} speaks several protocols, and none was named"
             fix = "give the driver a 'family' under 'require' in the config file"

@@ -81,9 +81,10 @@ def test_a_driver_that_starts_again_beside_its_old_socket_fails_only_if_it_dies_
 
 
 def test_a_driver_may_be_absent_before_it_is_installed_but_not_once_the_config_names_it(node):
-    name = "later.example.com"
+    name = "hostpath.csi.k8s.io"
     check = Check(node, f"--require=csi:{name}")
     assert (check.status, check[f"csi.driver.{name}"]["status"]) == (0, "warn")
+    assert Check(node, "--require=csi:never.example.com").status == 1
     node.write("/run/needs.yaml", f"require: ['csi:{name}']")
     assert Check(node, f"--require=csi:{name}", "--config=/run/needs.yaml").status in (1, 3)
 

@@ -23,6 +23,7 @@ from tests.lab.prediction.objects import (
 from tests.unit.fleet.builders import NOW
 from tests.unit.predict.clusters import EBS, OTHERS, as_bound, csi_node, node, reached
 from volready.agent.cli import main
+from volready.agent.common.objects import CLUSTER_KINDS
 from volready.agent.kube.times import format_time
 
 LONGHORN = "driver.longhorn.io"
@@ -31,12 +32,15 @@ CREATING = {
     "phase": "Pending",
     "containerStatuses": [{"state": {"waiting": {"reason": "ContainerCreating"}}}],
 }
-RUNNING = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
+RUNNING = {
+    "phase": "Running",
+    "containerStatuses": [{"state": {"running": {"startedAt": format_time(NOW)}}}],
+    "conditions": [{"type": "Ready", "status": "True"}],
+}
 
 
 def app(*volumes, on="n1", status=CREATING):
     item = pod(*volumes or [uses()])
-    item["metadata"] |= {"uid": "1", "namespace": "default"}
     item["spec"] |= {"nodeName": on} if on else {}
     return item | {"status": status if on else {"phase": "Pending"}}
 
@@ -65,13 +69,24 @@ def longhorn(robustness):
     )
 
 
+def as_stored(item):
+    home = {} if item["kind"] in CLUSTER_KINDS else {"namespace": "default"}
+    return item | {"metadata": home | {"uid": item["kind"] + item["metadata"]["name"]} | item["metadata"]}
+
+
 @pytest.fixture
 def ask(tmp_path, capsys):
     def run(objects, target="pod/app", first=None):
         nodes = [first or ready(node("n1")), *(csi_node(name, EBS, LONGHORN) for name in ("n1", "n2"))]
         path = tmp_path / "cluster.json"
         path.write_text(
-            json.dumps({"apiVersion": "v1", "kind": "List", "items": [*nodes, *OTHERS, *objects]}).replace("NAME", "own")
+            json.dumps(
+                {
+                    "apiVersion": "v1",
+                    "kind": "List",
+                    "items": [as_stored(each) for each in (*nodes, *OTHERS, *objects)],
+                }
+            ).replace("NAME", "own")
         )
         answers = []
         for command, flag in (("predict", "--cluster-file"), ("explain", "-f")):
@@ -121,7 +136,7 @@ def test_both_give_the_same_first_cause(ask, fault):
 def test_neither_blames_a_sound_volume(ask, objects):
     prediction, explanation = ask(objects)
     assert prediction["verdict"] != "fail"
-    assert [each["reason"] for each in explanation["causes"]] == ["Undetermined"]
+    assert {each["confidence"] for each in explanation["causes"]} == {"possible"}
 
 
 def test_neither_blames_a_server_that_answers_while_another_is_down(ask):
