@@ -256,6 +256,24 @@ def _read_refusal(item: Object) -> Refusal:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Snapshot(ApiObject):
+    kinds = ("VolumeSnapshot",)
+
+    claim_name: str = ""  # that it was taken of
+    is_ready: bool | None = None  # None where it has no status
+    restore_size: str = ""
+
+
+def _read_snapshot(item: Object) -> Snapshot:
+    return Snapshot(
+        **read_metadata(item),
+        claim_name=text_at(item, "spec", "source", "persistentVolumeClaimName"),
+        is_ready=at(item, "status", "readyToUse") is True if at(item, "status") else None,
+        restore_size=text_at(item, "status", "restoreSize"),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class Namespace(ApiObject):
     kinds = ("Namespace",)
 
@@ -276,6 +294,7 @@ _READERS: dict[str, Callable[[Object], ApiObject]] = {
     "ResourceQuota": _read_quota,
     "LimitRange": _read_limit_range,
     "Volume": _read_replicated_volume,
+    "VolumeSnapshot": _read_snapshot,
     "Event": _read_refusal,
     "Namespace": lambda item: Namespace(**read_metadata(item)),
 }

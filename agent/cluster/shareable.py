@@ -14,6 +14,7 @@ from volready.agent.common.names import REPORT
 from volready.agent.common.objects import Object, mapping_at, text_at, texts_at
 from volready.agent.needs.values import options_that_matter
 from volready.agent.volumes.attributes import from_handle
+from volready.agent.volumes.deployers import MARKS
 from volready.agent.volumes.installs import REGISTERED
 from volready.agent.volumes.meta import IGNORE
 from volready.agent.volumes.pods import MIRROR
@@ -38,7 +39,8 @@ _FIELD_NAMES = """
 
     replicas suspend ordinals start template jobTemplate volumeClaimTemplates volumeClaimTemplate
     readyReplicas desiredNumberScheduled succeeded active numberReady parallelism completions
-    strategy rollingUpdate maxSurge maxUnavailable
+    strategy rollingUpdate maxSurge maxUnavailable persistentVolumeClaimRetentionPolicy whenDeleted whenScaled
+    persistentVolumeClaimName readyToUse restoreSize
 
     accessModes storageClassName volumeMode volumeName volumeAttributesClassName resources requests capacity
     storage selector matchExpressions matchFields matchLabelExpressions key operator value values claimRef
@@ -57,7 +59,7 @@ _FIELD_NAMES = """
     kubeletVersion kernelVersion osImage operatingSystem architecture robustness
 """
 _FIELDS = frozenset([*_FIELD_NAMES.split(), *VOLUME_TYPES])
-_ANNOTATIONS = (*ANNOTATIONS, IGNORE, MIRROR, REGISTERED, REPORT)
+_ANNOTATIONS = (*ANNOTATIONS, *MARKS, IGNORE, MIRROR, REGISTERED, REPORT)
 # Attributes and parameters that are read whatever the driver, and those that name a Secret.
 _SETTINGS = (
     r"(?:csi\.storage\.k8s\.io/)?fstype|imagefeatures|monitors|secretproviderclass"

@@ -8,6 +8,7 @@ from sys import intern
 from typing import Any, ClassVar
 
 from volready.agent.common.objects import Object, Ref, list_at, mapping_at, text_at, texts_at
+from volready.agent.volumes.deployers import Marks, read_marks
 
 # Stands in for a uid or a time that pasted text does not give, where it shows that there is one.
 SEEN = "seen"
@@ -26,6 +27,7 @@ class ApiObject:
     labels: Mapping[str, str] = field(default_factory=dict)
     owners: tuple[Ref, ...] = ()
     ignored: tuple[str, ...] = ()  # the ids of the findings about it that its owner accepts
+    marks: Marks = field(default_factory=dict)  # the annotations of Helm, Argo CD and Flux
 
     @property
     def name(self) -> str:
@@ -60,4 +62,5 @@ def read_metadata(item: Object, kind: str = "") -> dict[str, Any]:
         "labels": labels_of(item),
         "owners": tuple(Ref(text_at(each, "kind"), namespace, text_at(each, "name")) for each in owners),
         "ignored": split_ids(text_at(metadata, "annotations", IGNORE)),
+        "marks": read_marks(metadata),
     }

@@ -6,8 +6,9 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from volready.agent.common.objects import Object, Ref, at, condition_of, list_at, mapping_at, text_at
+from volready.agent.common.objects import Object, Ref, at, condition_of, json_at, list_at, mapping_at, text_at
 from volready.agent.volumes import pods
+from volready.agent.volumes.deployers import LAST_APPLIED
 from volready.agent.volumes.meta import ApiObject, labels_of, read_metadata
 from volready.agent.volumes.model import CLAIM, Claim, Volume
 from volready.agent.volumes.pod_spec import PodSpec, PodVolume, read_pod_spec
@@ -156,6 +157,20 @@ def made_for(owner: Ref) -> Ref:
     return owner
 
 
+class Retention(NamedTuple):
+    """What decides whether a StatefulSet's claims go. Each is empty where the object leaves it out."""
+
+    when_deleted: str = ""
+    when_scaled: str = ""
+    replicas: int | None = None
+
+
+def _read_retention(item: Object | None) -> Retention:
+    policy = at(item, "spec", "persistentVolumeClaimRetentionPolicy")
+    replicas = _number(mapping_at(item), "spec", "replicas")
+    return Retention(text_at(policy, "whenDeleted"), text_at(policy, "whenScaled"), replicas)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Workload(ApiObject):
     kinds = WORKLOADS
@@ -164,6 +179,8 @@ class Workload(ApiObject):
     spec: PodSpec = field(default_factory=PodSpec)
     pod_labels: dict[str, str] = field(default_factory=dict)
     claim_templates: tuple[Claim, ...] = ()
+    retention: Retention = field(default_factory=Retention)
+    applied_retention: Retention = field(default_factory=Retention)  # as kubectl last applied it
     first_ordinal: int = 0
     wanted_pods: int | None = None  # None where it depends on the nodes, a schedule or the work that is left
     ready_pods: int | None = None  # None in a manifest
@@ -196,12 +213,15 @@ def read_workload(item: Object, kind: str = "") -> Workload:
     template = mapping_at(item, *pods.POD_SPEC_AT[ref.kind][:-1])
     wanted = _wanted_pods(ref.kind, item)
     failed, refused = condition_of(item, "Failed"), condition_of(item, "ReplicaFailure")
+    applied = json_at(item, "metadata", "annotations", LAST_APPLIED) if ref.kind == "StatefulSet" else None
     return Workload(
         **metadata,
         own_kind=text_at(item, "kind"),
         spec=read_pod_spec(mapping_at(template, "spec"), ref.namespace),
         pod_labels=labels_of(template),
         claim_templates=tuple(read_claim(mapping_at(each)) for each in list_at(spec, "volumeClaimTemplates")),
+        retention=_read_retention(item),
+        applied_retention=_read_retention(applied),
         first_ordinal=_number(spec, "ordinals", "start") or 0,
         wanted_pods=wanted,
         ready_pods=_ready_pods(item),

@@ -1,0 +1,98 @@
+"""The tools that deploy and remove objects, and the marks that tell each of them to spare one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from enum import Enum
+from sys import intern
+
+from volready.agent.common.objects import Object, mapping_at, text_at
+
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_HELM_RELEASE = "meta.helm.sh/release-name"
+_HELM_POLICY = "helm.sh/resource-policy"
+_HELM_HOOK = "helm.sh/hook"
+_HELM_HOOK_POLICY = "helm.sh/hook-delete-policy"
+_ARGO_ID = "argocd.argoproj.io/tracking-id"
+_ARGO_LABEL = "argocd.argoproj.io/instance"
+_ARGO_OPTIONS = "argocd.argoproj.io/sync-options"
+_FLUX_LABEL = "kustomize.toolkit.fluxcd.io/name"
+_FLUX_SPARES = {
+    "kustomize.toolkit.fluxcd.io/prune": "disabled",
+    "kustomize.toolkit.fluxcd.io/reconcile": "disabled",
+    "kustomize.toolkit.fluxcd.io/ssa": "ignore",
+}
+# The annotations whose values are read.
+MARKS = (_HELM_RELEASE, _HELM_POLICY, _HELM_HOOK, _HELM_HOOK_POLICY, _ARGO_ID, _ARGO_OPTIONS, *_FLUX_SPARES)
+
+Marks = Mapping[str, str]
+_NO_MARKS: Marks = {}
+
+
+class Deployer(Enum):
+    HELM = "Helm"
+    ARGO = "Argo CD"
+    FLUX = "Flux"
+    KUBECTL = "kubectl"
+
+
+def read_marks(metadata: Object) -> Marks:
+    annotations = mapping_at(metadata, "annotations")
+    marks = {intern(key): text_at(value) for key, value in annotations.items() if key in MARKS}
+    if LAST_APPLIED in annotations:
+        marks[LAST_APPLIED] = ""  # its value may hold a secret
+    return marks or _NO_MARKS
+
+
+def deployers_of(marks: Marks, labels: Marks) -> list[Deployer]:
+    """Those that have left their sign on an object of the cluster."""
+    found = []
+    if _HELM_RELEASE in marks:
+        found.append(Deployer.HELM)
+    # Argo CD applies as kubectl does, and may track its objects by a label that anyone uses.
+    if _ARGO_ID in marks or _ARGO_LABEL in labels or (LAST_APPLIED in marks and _ARGO_OPTIONS in marks):
+        found.append(Deployer.ARGO)
+    if _FLUX_LABEL in labels:
+        found.append(Deployer.FLUX)
+    if not found and LAST_APPLIED in marks:
+        found.append(Deployer.KUBECTL)
+    return found
+
+
+def sparing_marks(live: Marks, labels: Marks, stored: Marks, *, is_uninstall: bool) -> dict[Deployer, str]:
+    """The tools that would not remove an object, each with the mark that stops it.
+
+    `live` and `labels` are the object's in the cluster; `stored` are those of its manifest.
+    """
+    found = {}
+    # An uninstall by Helm reads only the release's manifest, and an upgrade only the cluster.
+    helm_policy = stored.get(_HELM_POLICY, "").lower() if is_uninstall else live.get(_HELM_POLICY)
+    if helm_policy == "keep":
+        found[Deployer.HELM] = f"{_HELM_POLICY}: keep"
+    elif _HELM_HOOK in stored:
+        found[Deployer.HELM] = _HELM_HOOK
+    argo_option = "Delete=false" if is_uninstall else "Prune=false"
+    if argo_option in _words(live, _ARGO_OPTIONS):
+        found[Deployer.ARGO] = f"{_ARGO_OPTIONS}: {argo_option}"
+    elif is_uninstall and "keep" in _words(live, _HELM_POLICY):
+        found[Deployer.ARGO] = f"{_HELM_POLICY}: keep"
+    for key, value in _FLUX_SPARES.items():
+        if value in (live.get(key, "").lower(), labels.get(key, "").lower()):
+            found[Deployer.FLUX] = f"{key}: {value}"
+    return found
+
+
+def has_sparing_mark(marks: Marks, labels: Marks) -> bool:
+    """For any tool and any kind of removal."""
+    return any(sparing_marks(marks, labels, marks, is_uninstall=each) for each in (True, False))
+
+
+def is_remade_on_upgrade(marks: Marks) -> bool:
+    """Before Helm runs a hook, it deletes the last one, whatever its resource policy."""
+    policies = _words(marks, _HELM_HOOK_POLICY)
+    runs = {"pre-upgrade", "post-upgrade"} & set(_words(marks, _HELM_HOOK))
+    return bool(runs) and (not policies or "before-hook-creation" in policies)
+
+
+def _words(marks: Marks, key: str) -> list[str]:
+    return [word.strip() for word in marks.get(key, "").split(",") if word.strip()]
