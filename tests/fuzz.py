@@ -17,9 +17,11 @@ import atheris
 with atheris.instrument_imports(include=["volready", "tarfile", "zipfile", "hpack"]):
     import hpack  # noqa: F401  here, so that its branches guide the search too
 
-    from tests.unit import test_plugin_socket
-    from tests.unit.explain import samples, test_bundles, test_masking, test_paste_forms, test_saving
-    from tests.unit.probes import samples as replies
+    from tests.unit.checks.host import test_plugin_socket
+    from tests.unit.checks.probes import samples as replies
+    from tests.unit.cluster import test_bundles, test_paste_forms, test_saving
+    from tests.unit.common import test_masking
+    from tests.unit.explain import samples
     from volready.agent.common.archives import Bundle
     from volready.agent.common.errors import UsageError
     from volready.agent.common.masking import secret_spans

@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.unit.explain.oversized import FILES, deep_folder, run_capped
+from tests.unit.cluster.oversized import FILES, deep_folder, run_capped
 from volready.agent.common.masking import redact
 
 # Each starts what one of the patterns looks for, and never ends it.

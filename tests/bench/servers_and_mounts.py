@@ -13,7 +13,7 @@ from tests.lab.harness.machine import Machine
 from tests.lab.harness.network import Network
 from tests.lab.harness.process import CHECKOUT
 from tests.lab.harness.servers.gluster import Gluster
-from tests.unit.probes.peers import Peer, need
+from tests.unit.checks.probes.peers import Peer, need
 from volready.checks.host.node import Inspector
 from volready.checks.host.touch import MountPath, touch
 from volready.checks.mounts.existing import check_mounts

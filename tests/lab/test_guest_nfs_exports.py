@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.unit.probes.peers import check, gist, need
+from tests.unit.checks.probes.peers import check, gist, need
 
 pytestmark = pytest.mark.full
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.lab.agreement.guest import NVMET
-from tests.unit.probes.peers import check, from_many_nodes, need
+from tests.unit.checks.probes.peers import check, from_many_nodes, need
 from volready.checks.model import Endpoint
 from volready.checks.probes import iscsi
 

@@ -13,8 +13,8 @@ from tests.lab.harness.servers.iscsi import Iscsi
 from tests.lab.harness.servers.nfs import Nfs
 from tests.lab.harness.servers.smb import Smb
 from tests.lab.harness.wait import wait_for
-from tests.unit.probes.peers import Peer, check, from_many_nodes, gist, need, says
-from tests.unit.probes.samples import rpc_reply
+from tests.unit.checks.probes.peers import Peer, check, from_many_nodes, gist, need, says
+from tests.unit.checks.probes.samples import rpc_reply
 from volready.checks.host import routes
 from volready.checks.model import Endpoint
 from volready.checks.probes import check_servers

@@ -8,7 +8,7 @@ from tests.lab.harness.machine import Machine
 from tests.lab.harness.network import Network
 from tests.lab.harness.servers.gluster import Gluster
 from tests.lab.harness.wait import wait_for
-from tests.unit.probes.peers import PATIENT, check, gist, need
+from tests.unit.checks.probes.peers import PATIENT, check, gist, need
 from volready.checks.model import Endpoint
 from volready.checks.probes import check_servers
 

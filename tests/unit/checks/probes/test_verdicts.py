@@ -4,8 +4,8 @@ import socket
 
 import pytest
 
-from tests.unit.probes.peers import PATIENT, Peer, check, closed_port, gist, need, says
-from tests.unit.probes.samples import SAMPLES, client, rpc_reply, volfile
+from tests.unit.checks.probes.peers import PATIENT, Peer, check, closed_port, gist, need, says
+from tests.unit.checks.probes.samples import SAMPLES, client, rpc_reply, volfile
 from volready.checks.host import routes
 from volready.checks.host.nfsmount import NfsSettings
 from volready.checks.model import Aspect, Endpoint, Need

@@ -9,8 +9,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.unit.checks.test_families import check
 from tests.unit.needs import objects as make
-from tests.unit.test_families import check
 from tests.unit.trees import FakeNode
 from volready.checks.families.csi import check_driver
 from volready.checks.host.node import Inspector

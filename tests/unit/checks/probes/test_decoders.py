@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.unit.probes.peers import PATIENT, Peer, no_names
-from tests.unit.probes.samples import LOGIN, SAMPLES, CutShortError, feed, iscsi_pdu, survives
+from tests.unit.checks.probes.peers import PATIENT, Peer, no_names
+from tests.unit.checks.probes.samples import LOGIN, SAMPLES, CutShortError, feed, iscsi_pdu, survives
 from volready.checks.probes.loop import run_plans
 from volready.checks.probes.steps import Exchange, FailureKind, WireError
 from volready.checks.probes.sunrpc import words

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.unit.explain.test_saving import cluster, write
+from tests.unit.cluster.test_saving import cluster, write
 
 
 def run(words, **streams):

@@ -6,8 +6,8 @@ import lzma
 import pytest
 
 from tests.lab.harness.manifests import pod
+from tests.unit.checks.test_families import config_file, listening
 from tests.unit.explain.samples import explain, gist
-from tests.unit.test_families import config_file, listening
 from tests.unit.trees import STATIC_PROGRAM, FakeNode
 from volready.agent.volumes.placement import labels_awaited_by
 from volready.checks.families import secrets

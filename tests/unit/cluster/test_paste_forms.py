@@ -6,8 +6,8 @@ import textwrap
 import pytest
 import yaml
 
+from tests.unit.cluster.test_saving import causes, cluster
 from tests.unit.explain import samples
-from tests.unit.explain.test_saving import causes, cluster
 from volready.agent.cli import main
 
 

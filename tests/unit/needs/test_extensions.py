@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.lab.harness.manifests import persistent_volume
+from tests.unit.checks.probes.peers import Peer
 from tests.unit.explain import samples
 from tests.unit.explain.samples import failed
-from tests.unit.probes.peers import Peer
 from tests.unit.trees import volready
 from volready.agent.common.errors import UsageError
 from volready.agent.daemon.needs import NeedsTracker

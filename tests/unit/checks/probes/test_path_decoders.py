@@ -7,7 +7,7 @@ import random
 
 import pytest
 
-from tests.unit.probes.samples import CutShortError, feed, rpc_reply
+from tests.unit.checks.probes.samples import CutShortError, feed, rpc_reply
 from volready.checks.probes import gluster_wire, nfs_wire
 from volready.checks.probes.nfs_wire import Path
 from volready.checks.probes.steps import WireError

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.unit.probes.peers import closed_port
+from tests.unit.checks.probes.peers import closed_port
 from tests.unit.trees import volready
 from volready.agent.common.files import read_text
 from volready.agent.needs import options
@@ -152,7 +152,7 @@ def test_manifests_that_give_nothing_to_check(node, objects, alone, beside):
 
 
 def test_an_empty_config_passes_only_as_the_default_one(node, monkeypatch):
-    shipped = Path(__file__).parents[2] / "packaging/systemd/config.yaml"
+    shipped = Path(__file__).parents[3] / "packaging/systemd/config.yaml"
     node.module("rbd").program("/usr/bin/rbd").file("/none.yaml", "require: []")
     assert node.check("--config", shipped).status == 1
     assert node.check("--config", shipped, "--require=rbd").status == 3

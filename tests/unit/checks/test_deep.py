@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.unit.checks.probes.peers import need
 from tests.unit.explain.samples import explain
-from tests.unit.probes.peers import need
 from volready.checks.model import Endpoint, Need, Reason, Status
 from volready.checks.mounts import trial as deep
 

@@ -4,7 +4,7 @@ import struct
 
 import pytest
 
-from tests.unit.probes.peers import Peer, check, closed_port, gist, need, says
+from tests.unit.checks.probes.peers import Peer, check, closed_port, gist, need, says
 from volready.checks.probes import connection
 
 

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.unit.test_families import as_image, check, complete_node
+from tests.unit.checks.test_families import as_image, check, complete_node
 from tests.unit.trees import RELEASE, ROOT_MOUNT, FakeNode
 from volready.checks.host import spawn
 from volready.checks.host.node import Inspector

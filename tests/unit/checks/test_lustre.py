@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.unit.probes.peers import Peer
+from tests.unit.checks.probes.peers import Peer
 from volready.agent.common.errors import UsageError
 from volready.agent.needs.syntax import parse_server
 from volready.checks.host.mounts import MountTable

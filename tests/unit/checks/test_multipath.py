@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.unit.test_families import check, complete_node, config_file, running
+from tests.unit.checks.test_families import check, complete_node, config_file, running
 
 CONF = "/etc/multipath.conf"
 LONGHORN, EBS, VSPHERE = "csi:driver.longhorn.io", "csi:ebs.csi.aws.com", "csi:csi.vsphere.vmware.com"

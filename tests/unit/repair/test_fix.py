@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.unit.test_families import ISCSID_SOCKET, as_image, complete_node, config_file, listening
+from tests.unit.checks.test_families import ISCSID_SOCKET, as_image, complete_node, config_file, listening
 from volready.agent.repair.plan import make_plan
 from volready.agent.repair.script import MANAGERS
 from volready.checks import check_node

@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from tests.unit.probes.samples import client, volfile
+from tests.unit.checks.probes.samples import client, volfile
 from volready.checks.probes.gluster import volume_name
 from volready.checks.probes.steps import WireError
 from volready.checks.probes.volfile import parse_volfile

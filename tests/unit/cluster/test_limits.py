@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.unit.explain.oversized import FILES, MIB, deep_folder, run_capped
+from tests.unit.cluster.oversized import FILES, MIB, deep_folder, run_capped
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from tests.unit.test_families import check, complete_node, running, units
-from tests.unit.test_multipath import with_volume
+from tests.unit.checks.test_families import check, complete_node, running, units
+from tests.unit.checks.test_multipath import with_volume
 from tests.unit.trees import ROOT_MOUNT, STATIC_PROGRAM
 
 LONGHORN = "csi:driver.longhorn.io"

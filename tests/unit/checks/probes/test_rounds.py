@@ -10,8 +10,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.unit.probes.peers import PATIENT, Peer, check, gist, need, no_names, says
-from tests.unit.probes.samples import SAMPLES, rpc_reply
+from tests.unit.checks.probes.peers import PATIENT, Peer, check, gist, need, no_names, says
+from tests.unit.checks.probes.samples import SAMPLES, rpc_reply
 from volready.checks.model import Endpoint
 from volready.checks.probes import ceph, check_servers, connection, iscsi, lookups, loop
 from volready.checks.probes.steps import Exchange

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.unit.test_families import as_image, check, complete_node, config_file
+from tests.unit.checks.test_families import as_image, check, complete_node, config_file
 from tests.unit.trees import RELEASE, ROOT_MOUNT
 from volready.checks import Endpoint, Server, check_node
 from volready.checks.drivers import (
