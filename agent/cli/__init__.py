@@ -22,6 +22,7 @@ EXIT_UNKNOWN = 3
 _NODE_PREFIXES = ("node/", "nodes/", "no/")
 
 COMMANDS = {
+    "audit": "say all that is wrong with a cluster's storage; a kubeconfig is enough",
     "check": "check this node once: before a join, in an image build, or to debug",
     "agent": "keep this node's conditions up to date",
     "needs": "print what manifests or a cluster require of nodes, as a config file",

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from volready.agent.cluster.messages.model import Message
-from volready.agent.cluster.origin import Gap
+from volready.agent.cluster.origin import Gap, Usage
 from volready.agent.common.objects import CLUSTER_KINDS, Object, Ref
 from volready.agent.conditions.pods import AgentPods
 from volready.agent.kube.paths import RESOURCES
@@ -83,6 +83,12 @@ class FileOrigin:
         found = self.said.get((ref.kind, ref.name), [])
         return [each for each in found if not ref.namespace or each.about.namespace in ("", ref.namespace)]
 
+    def events(self, namespace: str, reason: str) -> Iterator[Message]:
+        return (each for said in self.said.values() for each in said if each.text.startswith(f"{reason}:"))
+
+    def usage(self, nodes: Sequence[str]) -> Usage:
+        return Usage({}, "the files hold no figures for them")
+
     def log(self, pod: Ref, container: str, names: tuple[str, ...]) -> list[Message]:
         """Only a file of --save has any: a log in the input has been read like any other text."""
         return self.logs.get((pod, container, names[0]), [])
@@ -91,6 +97,9 @@ class FileOrigin:
         return None
 
     def fetch(self, ref: Ref, *, with_keys: bool = False) -> Object | None:
+        return None
+
+    def names(self, kind: str, namespace: str) -> set[str] | None:
         return None
 
     def listing(self, kind: str, namespace: str, query: Mapping[str, str]) -> Iterator[Object]:

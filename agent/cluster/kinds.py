@@ -21,6 +21,7 @@ from volready.agent.common.objects import (
 )
 from volready.agent.conditions.report import NodeReport
 from volready.agent.kube.paths import RESOURCES
+from volready.agent.volumes.health import Ailment, read_ailments
 from volready.agent.volumes.installs import REGISTERED, drivers_on
 from volready.agent.volumes.meta import ApiObject, read_metadata
 from volready.agent.volumes.model import CLAIM
@@ -90,6 +91,7 @@ class CsiNode(ApiObject):
     kinds = ("CSINode",)
 
     drivers: Mapping[str, Registration] = field(default_factory=dict)
+    ailments: tuple[Ailment, ...] = ()
 
 
 def _read_csi_node(item: Object) -> CsiNode:
@@ -97,7 +99,7 @@ def _read_csi_node(item: Object) -> CsiNode:
     for each in list_at(item, "spec", "drivers"):
         limit, keys = at(each, "allocatable", "count"), tuple(map(intern, texts_at(each, "topologyKeys")))
         drivers[intern(text_at(each, "name"))] = Registration(limit if isinstance(limit, int) else None, keys)
-    return CsiNode(**read_metadata(item), drivers=drivers)
+    return CsiNode(**read_metadata(item), drivers=drivers, ailments=read_ailments(item, "storageHealth"))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from volready.agent.cluster.kinds import managed_keys
 from volready.agent.cluster.logs import DriverLogs, errors_about
 from volready.agent.cluster.messages.events import from_event_object
 from volready.agent.cluster.messages.model import Message
-from volready.agent.cluster.origin import Gap
+from volready.agent.cluster.origin import Gap, Usage
+from volready.agent.cluster.usage import ask_kubelets
 from volready.agent.common.objects import Object, Ref, list_at, mapping_at, text_at
 from volready.agent.common.progress import Progress
 from volready.agent.conditions.pods import AgentPods, find_agent_pods
@@ -36,7 +37,8 @@ class LiveOrigin:
         self.client, self._rules = client, catalog.rules
         self.notes: dict[str, None] = {}
         self._missing: set[Ref] = set()
-        self._gaps: dict[tuple[str, str, str], Gap] = {}
+        self.gaps: dict[tuple[str, str, str], Gap] = {}  # by verb, kind and namespace
+        self._agent_pods: dict[frozenset[str], AgentPods] = {}
         self._events: dict[Ref, dict[str, dict[str, list[Message]]]] = defaultdict(dict)
         self._logs = DriverLogs(client, self.notes)
 
@@ -88,6 +90,19 @@ class LiveOrigin:
                 why = f"Every cluster has {resource}, so check the server's URL in the kubeconfig."
                 raise ApiError(404, f"{error}\n{why}") from None
 
+    def names(self, kind: str, namespace: str) -> set[str] | None:
+        """Of a namespace's Secrets or ConfigMaps, and nothing more. None if they may not be listed."""
+        names, query = set(), {"includeObject": "None", "limit": str(PAGE)}
+        try:
+            while True:
+                table = self.client.get(path_of(kind, namespace), query, AS_TABLE)
+                names |= {text_at(list_at(row, "cells")[0]) for row in list_at(table, "rows")}
+                if not (more := text_at(table, "metadata", "continue")):
+                    return names
+                query["continue"] = more
+        except ApiError:
+            return None
+
     def _go_without(self, error: ApiError, verb: str, kind: str, namespace: str) -> None:
         if error.status in (0, 401):  # without an API server there is nothing to go on with
             raise error
@@ -100,14 +115,14 @@ class LiveOrigin:
             gap = Gap(
                 right, f"Could not {right} (status {error.status}), so that was not checked.", "Try again."
             )
-        self._gaps[verb, kind, namespace] = gap
+        self.gaps[verb, kind, namespace] = gap
         self.notes[gap.why] = None
 
     def is_missing(self, ref: Ref) -> bool:
         return ref in self._missing
 
     def gap(self, kind: str, namespace: str, verb: str) -> Gap | None:
-        return self._gaps.get((verb, kind, namespace))
+        return self.gaps.get((verb, kind, namespace))
 
     def messages(self, ref: Ref, uid: str) -> list[Message]:
         """By uid: the events of an earlier pod of the same name are not this one's."""
@@ -123,8 +138,22 @@ class LiveOrigin:
                     lists[name][text_at(event, "involvedObject", "uid")].append(message)
         return lists[name].get(uid, [])
 
+    def events(self, namespace: str, reason: str) -> Iterator[Message]:
+        for order, event in enumerate(
+            self.listing("Event", namespace, {"fieldSelector": f"reason={reason}"})
+        ):
+            if message := from_event_object(event, order, self._rules):
+                yield message
+
+    def usage(self, nodes: Sequence[str]) -> Usage:
+        return ask_kubelets(self.client, nodes)
+
     def log(self, pod: Ref, container: str, names: tuple[str, ...]) -> list[Message]:
         return errors_about(names, self._logs.lines(pod, container), self._rules)
 
     def agent_pods(self, namespaces: Iterable[str]) -> AgentPods | None:
-        return find_agent_pods(self.client, namespaces)
+        named = list(namespaces)
+        key = frozenset(named)
+        if key not in self._agent_pods:
+            self._agent_pods[key] = find_agent_pods(self.client, named)
+        return self._agent_pods[key]

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from volready.agent.cluster.messages.model import Message
 from volready.agent.common.objects import Object, Ref
+from volready.agent.conditions.details import VolumeUse
 from volready.agent.conditions.pods import AgentPods
 
 
@@ -16,6 +17,13 @@ class Gap(NamedTuple):
     subject: str
     why: str
     fix: str
+
+
+class Usage(NamedTuple):
+    """How full the kubelets say that their volumes are."""
+
+    by_node: dict[str, list[VolumeUse]]
+    why_partial: str = ""
 
 
 class Origin(Protocol):
@@ -31,6 +39,8 @@ class Origin(Protocol):
 
     def listing(self, kind: str, namespace: str, query: Mapping[str, str]) -> Iterator[Object]: ...
 
+    def names(self, kind: str, namespace: str) -> set[str] | None: ...
+
     def is_missing(self, ref: Ref) -> bool:
         """For an object that was asked for and not found."""
 
@@ -38,6 +48,11 @@ class Origin(Protocol):
         """Why that `get` or `list` gave no answer, or not the whole one."""
 
     def messages(self, ref: Ref, uid: str) -> list[Message]: ...
+
+    def events(self, namespace: str, reason: str) -> Iterator[Message]:
+        """Those of any object. Files give those of every namespace."""
+
+    def usage(self, nodes: Sequence[str]) -> Usage: ...
 
     def log(self, pod: Ref, container: str, names: tuple[str, ...]) -> list[Message]:
         """The recent errors of a driver's container about the volume that has those names."""

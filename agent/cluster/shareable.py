@@ -57,6 +57,7 @@ _FIELD_NAMES = """
     attacher source persistentVolumeName attached attachError detachError time attachRequired
     volumeLifecycleModes drivers topologyKeys allocatable count unschedulable taints effect nodeInfo
     kubeletVersion kernelVersion osImage operatingSystem architecture robustness
+    healthStatus volumeHealth storageHealth healthConditions
 """
 _FIELDS = frozenset([*_FIELD_NAMES.split(), *VOLUME_TYPES])
 _ANNOTATIONS = (*ANNOTATIONS, *MARKS, IGNORE, MIRROR, REGISTERED, REPORT)

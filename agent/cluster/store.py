@@ -13,9 +13,9 @@ from volready.agent.cluster.kinds import REFUSED, CsiNode, KeyHolder, Namespace,
 from volready.agent.cluster.manifests import Manifests
 from volready.agent.cluster.messages.model import Message
 from volready.agent.cluster.origin import Gap, Origin
-from volready.agent.common.objects import Object, Ref
+from volready.agent.common.objects import Object, Ref, text_at
 from volready.agent.kube.times import parse_time
-from volready.agent.volumes.meta import ApiObject
+from volready.agent.volumes.meta import SEEN, ApiObject
 from volready.agent.volumes.model import CLAIM, Attachment, Claim, PersistentVolume, StorageClass, Volume
 from volready.agent.volumes.pods import UNFINISHED
 from volready.agent.volumes.reader import claimed_volume, named_volume
@@ -49,6 +49,8 @@ class Cluster:
     def read(self, item: Object) -> ApiObject | None:
         """Types it, and does not keep it."""
         typed = read_object(item, self.catalog)
+        if item["kind"] == "Event":
+            self.latest_time = max(self.latest_time, text_at(item, "lastTimestamp"))
         if typed:
             self.credentials.note_object(item)
             self.latest_time = max(self.latest_time, typed.created)
@@ -80,9 +82,20 @@ class Cluster:
         self._gets[ref.kind] += 1
         if ref.kind in _WORTH_LISTING and self._gets[ref.kind] > MAX_GETS:
             self._list(ref.kind, "")
-        if not self._is_listed(ref):
+        is_one_of_many = ref.kind in KeyHolder.kinds and self._gets[ref.kind] > MAX_GETS and not self.on_read
+        if not self._is_listed(ref) and not (is_one_of_many and self._settle_by_name(ref)):
             self._fetch(ref, with_keys=False)
         return self._kept(ref)
+
+    def _settle_by_name(self, ref: Ref) -> bool:
+        """One list of names serves a whole namespace. Says whether asking for the object is needless."""
+        kind, namespace, name = ref
+        names = self.indexed(("names", kind, namespace), lambda: self.origin.names(kind, namespace))
+        if names is None:
+            return self.origin.gap(kind, namespace, "get") is not None
+        if name in names:
+            self.keep(KeyHolder(ref=ref, uid=SEEN))
+        return name in names
 
     def _kept(self, ref: Ref) -> ApiObject | None:
         by_namespace = self._objects[ref.kind]
@@ -129,10 +142,10 @@ class Cluster:
         return self.get(StorageClass, name)
 
     def with_keys(self, ref: Ref) -> KeyHolder | None:
-        """A live Secret's keys take a request of their own."""
+        """The keys of a live Secret, or of a ConfigMap that is known by name, take a request of their own."""
         found = self.get(KeyHolder, ref)
-        is_unread = self.origin.is_live and ref.kind == "Secret" and (ref, True) not in self._fetched
-        if found and is_unread and not self.manifests.get(ref):
+        is_unread = self.origin.is_live and (ref, True) not in self._fetched
+        if found and found.uid == SEEN and is_unread and not self.manifests.get(ref):
             self._fetch(ref, with_keys=True)
         return self.get(KeyHolder, ref)
 

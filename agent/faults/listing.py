@@ -8,9 +8,13 @@ from volready.agent.faults import (
     attachment,
     binding,
     claim_text,
+    classes,
     deletion,
     driver,
     eviction,
+    fullness,
+    health,
+    next_pod,
     node,
     objects,
     placement,
@@ -20,8 +24,10 @@ from volready.agent.faults import (
     replicas,
     sharing,
     topology,
+    unused,
 )
 from volready.agent.faults.case import Case
+from volready.agent.faults.cluster_case import ClusterCase
 from volready.agent.faults.plans import ClaimCase
 from volready.agent.faults.pod_case import CandidateVolume, Choice, PodCase
 from volready.agent.faults.problem import Problem
@@ -45,6 +51,7 @@ OF_A_CLAIM: tuple[Callable[[ClaimCase], Problems], ...] = (
     binding.nothing_to_bind,
     claim_text.beyond_the_namespace_limits,
     claim_text.claim_is_not_known,
+    health.claim_is_unhealthy,
 )
 
 # Of a claim whose class would make a volume for it.
@@ -98,6 +105,25 @@ OF_A_WHOLE_POD: tuple[Callable[[PodCase], Problems], ...] = (
     sharing.replicas_share_a_claim,
     sharing.workloads_share_a_claim,
     node.mount_is_in_trouble,
+    health.mount_is_unhealthy,
     eviction.lost_in_eviction,
     placement.nodes_are_not_known,
+)
+
+# Of all that a namespace has, or that all namespaces have.
+OF_A_NAMESPACE: tuple[Callable[[ClusterCase], Problems], ...] = (
+    fullness.volume_is_full,
+    health.volume_is_abnormal,
+    classes.no_default,
+    next_pod.driver_is_missing_on_a_node,
+    next_pod.plugin_is_dropped,
+    unused.claim_is_unused,
+)
+
+# Of what belongs to no namespace.
+OF_A_CLUSTER: tuple[Callable[[ClusterCase], Problems], ...] = (
+    classes.several_defaults,
+    classes.provisioner_is_gone,
+    health.storage_is_unhealthy,
+    next_pod.few_attach_slots,
 )

@@ -159,8 +159,11 @@ class Client:
         self._lock = threading.Lock()
         self._current: tuple[Channel, urllib3.PoolManager] | None = None
 
-    def get(self, path: str, params: Params | None = None, accept: str | None = None) -> Object:
-        return self._call(_Request("GET", path, params, accept=accept))
+    def get(
+        self, path: str, params: Params | None = None, accept: str | None = None, *, seconds: float = 0
+    ) -> Object:
+        """`seconds` takes the place of the client's timeout."""
+        return self._call(_Request("GET", path, params, accept=accept, seconds=seconds))
 
     def read_text(self, path: str, params: Params, seconds: float) -> str:
         """An answer that is not JSON, such as a log."""

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from volready.agent.common.objects import Object, Ref
+from volready.agent.volumes.health import Ailment
 from volready.agent.volumes.meta import ApiObject
 from volready.agent.volumes.placement import from_affinity, from_topologies
 from volready.agent.volumes.quantity import bytes_in
@@ -39,6 +40,7 @@ class Claim(ApiObject):
     selector: Term | None = None
     attributes_class: str = ""
     data_source: Ref | None = None
+    ailments: tuple[Ailment, ...] = ()
 
     @property
     def bytes(self) -> int:

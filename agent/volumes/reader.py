@@ -17,6 +17,7 @@ from volready.agent.common.objects import (
     texts_at,
 )
 from volready.agent.volumes.attributes import folded, usage
+from volready.agent.volumes.health import read_ailments
 from volready.agent.volumes.meta import read_metadata
 from volready.agent.volumes.model import CLAIM, Attachment, Claim, PersistentVolume, StorageClass, Volume
 from volready.agent.volumes.placement import NODE_AFFINITY, volume_affinity
@@ -81,6 +82,7 @@ def read_claim(item: Object) -> Claim:
         selector=read_label_selector(spec["selector"]) if spec.get("selector") else None,
         attributes_class=text_at(spec, "volumeAttributesClassName"),
         data_source=data_source,
+        ailments=read_ailments(item, "healthStatus"),
     )
 
 

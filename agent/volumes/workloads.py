@@ -9,6 +9,7 @@ from typing import NamedTuple
 from volready.agent.common.objects import Object, Ref, at, condition_of, json_at, list_at, mapping_at, text_at
 from volready.agent.volumes import pods
 from volready.agent.volumes.deployers import LAST_APPLIED
+from volready.agent.volumes.health import Ailment, read_ailments
 from volready.agent.volumes.meta import ApiObject, labels_of, read_metadata
 from volready.agent.volumes.model import CLAIM, Claim, Volume
 from volready.agent.volumes.pod_spec import PodSpec, PodVolume, read_pod_spec
@@ -54,7 +55,10 @@ class Pod(ApiObject):
     has_mounted: bool = False
     is_ready: bool = False
     unschedulable: str = ""  # what the scheduler last said
+    is_gated: bool = False  # the scheduler is told to leave it alone for now
+    scheduled: str = ""  # when it got its node, or was first found to fit none
     containers: tuple[ContainerState, ...] = ()
+    ailments: tuple[Ailment, ...] = ()
     mirror_of: str = ""  # the hash by which the kubelet knows a static pod
 
     @property
@@ -131,6 +135,9 @@ def read_pod(item: Object) -> Pod:
         has_mounted=pods.has_mounted(item),
         is_ready=_holds(item, "Ready"),
         unschedulable=text_at(scheduled, "message") if text_at(scheduled, "status") == "False" else "",
+        is_gated=text_at(scheduled, "reason") == "SchedulingGated",
+        scheduled=text_at(scheduled, "lastTransitionTime"),
+        ailments=read_ailments(item, "volumeHealth"),
         containers=tuple(map(_read_state, pods.container_statuses(item))),
         mirror_of=text_at(item, "metadata", "annotations", pods.MIRROR),
     )

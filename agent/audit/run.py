@@ -1,0 +1,249 @@
+"""Asks the list of faults about every object, and gives each answer its status."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+
+from volready.agent.audit import coverage, stuck
+from volready.agent.cluster.kinds import Node
+from volready.agent.cluster.store import Cluster
+from volready.agent.common.masking import without
+from volready.agent.common.objects import Ref
+from volready.agent.common.progress import Progress
+from volready.agent.faults import listing
+from volready.agent.faults.age import SETTLED, has_lasted
+from volready.agent.faults.case import Case
+from volready.agent.faults.cluster_case import ClusterCase
+from volready.agent.faults.context import Context
+from volready.agent.faults.driver import stopped_drivers
+from volready.agent.faults.ignored import is_ignored
+from volready.agent.faults.node import AGENT_SILENT, VOLUME_FULL, troubles_of_node
+from volready.agent.faults.problem import Effect, Problem, as_one
+from volready.agent.faults.review import Review
+from volready.agent.report.audit import LEVELS, Audit, AuditEntry, Level
+from volready.agent.volumes.meta import ApiObject
+from volready.agent.volumes.model import CLAIM, Claim, PersistentVolume
+from volready.agent.volumes.pods import UNFINISHED
+from volready.agent.volumes.workloads import Pod
+from volready.checks.model import Reason
+
+_LEVELS: dict[Effect, Level] = {Effect.BLOCKS: "fail", Effect.RISK: "warn", Effect.UNKNOWN: "unknown"}
+# These are broken now, although the pod runs.
+_HARMS_RUNNING_POD = (Reason.VolumeUnhealthy, Reason.DataLoss, Reason.DeletionStuck, Reason.ResizeStuck)
+_NOT_AGAIN = "The pod runs, but would not start again."
+
+
+def audit(cluster: Cluster, namespace: str = "", ignore: Collection[str] = ()) -> Audit:
+    """For a cluster that has not been asked anything yet. No namespace means all."""
+    auditor = _Auditor(cluster, namespace)
+    entries = _merged(
+        replace(each, is_ignored=is_ignored(each.cause, cluster, ignore)) for each in auditor.entries()
+    )
+    for each in entries:
+        evidence = tuple(without(cluster.credentials, line) for line in each.cause.evidence)
+        each.cause = replace(each.cause, evidence=evidence)
+    return Audit(
+        entries=entries,
+        notes=[without(cluster.credentials, each) for each in auditor.notes()],
+        namespace=namespace,
+        covered=auditor.covered(),
+        time=cluster.now,
+        kubelets=sorted({each.kubelet_version for each in cluster.all(Node)} - {""}),
+    )
+
+
+class _Auditor:
+    def __init__(self, cluster: Cluster, namespace: str) -> None:
+        self.cluster, self.namespace = cluster, namespace
+        self.review = Review(Context(cluster))
+        self.case = ClusterCase(cluster, context=self.review.context, namespace=namespace)
+        self.pod_count = 0
+        self.young = 0  # pods and claims that wait for storage, and may yet get it
+        self.unchecked: dict[str, None] = {}
+        self.pods = self._read_pods()
+        for kind in coverage.KINDS[1:]:
+            cluster.all_of_kind(ApiObject, kind, coverage.scope_of(kind, namespace))
+        self.volumes = [
+            each for each in cluster.all(PersistentVolume) if namespace in ("", each.bound_to.namespace)
+        ]
+
+    def _read_pods(self) -> list[Pod]:
+        """Those worth examining. A large cluster has too many to keep the others."""
+        pods = []
+        for pod in self.cluster.scan_pods(self.namespace, fieldSelector=UNFINISHED):
+            if pod.is_finished or pod.is_gated or not pod.has_status:
+                continue
+            self.pod_count += 1
+            if pod.is_stuck or pod.has_storage or self._lacks_an_object(pod):
+                self.cluster.keep(pod)
+                pods.append(pod)
+        return pods
+
+    def _lacks_an_object(self, pod: Pod) -> bool:
+        required = list(pod.spec.environment)
+        if any(not each.is_token for each in pod.spec.volumes):
+            required += (ref for each in pod.volumes(self.cluster.catalog) for ref in each.requires)
+        return any(map(self.cluster.is_missing, required))
+
+    def entries(self) -> Iterator[AuditEntry]:
+        claims = self.case.claims
+        awaited = {claim for pod in self.pods if pod.is_stuck for claim in pod.claims}
+        with Progress("Auditing", len(self.pods) + len(claims) + len(self.volumes)) as progress:
+            for pod in self.pods:
+                yield from self._of_stuck(pod) if pod.is_stuck else self._of_running_pod(pod)
+                progress.advance()
+            for claim in claims:
+                if claim.phase != "Pending" or claim.is_being_deleted:
+                    yield from self._of_claim(claim)
+                elif claim.ref not in awaited:  # or its pod tells of it
+                    yield from self._of_stuck(claim)
+                progress.advance()
+            for pv in self.volumes:
+                yield from self._of_volume(pv)
+                progress.advance()
+        yield from stuck.of_refused_workloads(self.review, self.namespace)
+        yield from self._of_drivers()
+        yield from self._of_nodes()
+        faults = listing.OF_A_NAMESPACE if self.namespace else listing.OF_A_NAMESPACE + listing.OF_A_CLUSTER
+        for fault in (*faults, coverage.not_read):
+            yield from map(_entry, fault(self.case))
+
+    def _of_stuck(self, item: Pod | Claim) -> list[AuditEntry]:
+        entries = stuck.of_stuck(self.review, item)
+        if isinstance(item, Claim):  # without a pod, nothing waits for it yet
+            for each in entries:
+                if each.cause.id == "claim.no-default-class":
+                    each.status = "warn"
+        is_young = not has_lasted(self.cluster, stuck.waiting_since(self.cluster, item))
+        if not entries and is_young and not item.deleted and (isinstance(item, Claim) or item.has_storage):
+            self.young += 1
+        return entries
+
+    def _of_running_pod(self, pod: Pod) -> Iterator[AuditEntry]:
+        case = Case(self.cluster, pod.ref, pod, self.cluster.volumes_of(pod), pod.node_name)
+        for problem in self._telling(self.review.of_existing_pod(case).problems):
+            cause = problem.cause
+            if problem.is_about_placement or cause.id == VOLUME_FULL.id:  # fullness.py has the figures
+                continue
+            if problem.effect is Effect.BLOCKS and cause.reason not in _HARMS_RUNNING_POD:
+                if self._is_restarting(cause.reason, case.node):
+                    continue
+                yield AuditEntry("warn", cause if cause.missing else cause.citing(_NOT_AGAIN))
+            else:
+                yield _entry(problem)
+
+    def _is_restarting(self, reason: Reason, node: Node | None) -> bool:
+        """A driver leaves its node's list while its pod is replaced, or the kubelet restarts."""
+        if reason is not Reason.DriverNotRegistered or not node:
+            return False
+        newest = self.cluster.indexed(("newest driver pods",), self._newest_driver_pods)
+        return not has_lasted(self.cluster, max(node.ready_since, newest.get(node.name, "")))
+
+    def _newest_driver_pods(self) -> dict[str, str]:
+        newest: dict[str, str] = {}
+        for pod in self.cluster.storage_pods():
+            if pod.spec.driver:
+                newest[pod.node_name] = max(newest.get(pod.node_name, ""), pod.created, pod.deleted)
+        return newest
+
+    def _of_claim(self, claim: Claim) -> Iterator[AuditEntry]:
+        return self._of_object(claim, self.review.of_claim(claim).problems)
+
+    def _of_volume(self, pv: PersistentVolume) -> Iterator[AuditEntry]:
+        volume = self.cluster.named_volume(pv.name, pv.bound_to.namespace)
+        for each in self._of_object(pv, self.review.of_volume(Case(self.cluster, pv.ref), volume)):
+            if each.cause.id == "volume.released" and pv.phase == "Released":
+                each.status = "info"
+            yield each
+
+    def _of_object(self, item: ApiObject, problems: list[Problem]) -> Iterator[AuditEntry]:
+        for each in self._telling(problems):
+            is_going = item.deleted and not stuck.is_overdue(self.cluster, each.cause, item.deleted)
+            if not is_going or each.cause.reason is Reason.DataLoss:
+                yield _entry(each)
+
+    def _telling(self, problems: Iterable[Problem]) -> Iterator[Problem]:
+        """What is not known of a volume in use only earns a note."""
+        for each in problems:
+            if each.effect is Effect.UNKNOWN:
+                if each.id in ("node.not-checked", "server.not-probed", "volume.not-checked"):
+                    self.unchecked[f"Not checked, {each.cause.subject}: {each.cause.message}"] = None
+            elif self._is_left_out_of_files(each.cause.missing):
+                self.unchecked["The files lack some claims or volumes that are in use."] = None
+            elif each.effect is not Effect.RULES_OUT:
+                yield each
+
+    def _is_left_out_of_files(self, missing: Ref | None) -> bool:
+        """Kubernetes keeps a claim while a pod uses it, and marks a claim Lost when its volume goes."""
+        if not missing or self.cluster.origin.is_live:
+            return False
+        if missing.kind == "PersistentVolume":
+            lost = self.cluster.indexed(
+                ("lost",), lambda: {each.volume_name for each in self.case.claims if each.phase == "Lost"}
+            )
+            return missing.name not in lost
+        return missing.kind == CLAIM
+
+    def _of_drivers(self) -> Iterator[AuditEntry]:
+        used = {each.driver for each in self.volumes}
+        for problem in stopped_drivers(self.cluster):
+            part = self.cluster.find(problem.cause.objects[0])
+            is_starting = isinstance(part, Pod) and not has_lasted(self.cluster, part.deleted or part.created)
+            if not is_starting and (not self.namespace or problem.cause.driver in used):
+                yield _entry(problem)
+
+    def _of_nodes(self) -> Iterator[AuditEntry]:
+        index = self.review.context.nodes
+        nodes = index.named(*(each.node_name for each in self.pods)) if self.namespace else index.every
+        if silent := nodes & index.by_agent.get("silent"):
+            yield _entry(self.case.problem(AGENT_SILENT, nodes=silent))
+        if self.namespace:  # its pods have told of what their own volumes need
+            return
+        for name in nodes & index.by_agent.get("reporting"):
+            node = index.by_name[name]
+            for each in troubles_of_node(Case(self.cluster, node.ref, node_name=name), node):
+                yield AuditEntry("fail", each.cause)
+
+    def notes(self) -> list[str]:
+        notes = [*coverage.note_on_agents(self.case), *coverage.notes_on_gaps(self.case)]
+        if self.young:
+            notes.append(
+                f"Pods and claims that have waited under {SETTLED // 60} minutes, and may yet get on: "
+                f"{self.young:,}. "
+                "'volready explain -A' says what they wait for."
+            )
+        return list(dict.fromkeys([*notes, *self.review.context.notes, *self.unchecked]))
+
+    def covered(self) -> dict[str, int]:
+        """Of the kinds that could be read."""
+        counts = {
+            "Node": len(self.cluster.all(Node)),
+            "Pod": self.pod_count,
+            CLAIM: len(self.case.claims),
+            "PersistentVolume": len(self.volumes),
+        }
+        return {
+            kind: count
+            for kind, count in counts.items()
+            if count or not self.cluster.gap(kind, coverage.scope_of(kind, self.namespace))
+        }
+
+
+def _entry(problem: Problem) -> AuditEntry:
+    cause = replace(problem.cause, nodes=tuple(problem.nodes)) if problem.nodes else problem.cause
+    return AuditEntry("info" if cause.reason is Reason.Unused else _LEVELS[problem.effect], cause)
+
+
+def _merged(entries: Iterable[AuditEntry]) -> list[AuditEntry]:
+    """One for each cause, with its worst status. Worst first, then by id, with the most pods in front."""
+    groups: dict[object, list[AuditEntry]] = {}
+    for each in sorted(entries, key=lambda each: (LEVELS.index(each.status), each.cause.confidence)):
+        key = each.cause.id, each.cause.subject, each.cause.scope, each.is_ignored
+        groups.setdefault(key, []).append(each)
+    merged = [replace(group[0], cause=as_one([each.cause for each in group])) for group in groups.values()]
+    merged.sort(key=lambda each: (-len(each.cause.pods), each.cause.id, each.cause.subject))
+    by_id: dict[tuple[bool, int, str], list[AuditEntry]] = {}
+    for each in merged:
+        by_id.setdefault((each.is_ignored, LEVELS.index(each.status), each.cause.id), []).append(each)
+    return [each for key in sorted(by_id, key=lambda key: key[:2]) for each in by_id[key]]
