@@ -11,8 +11,9 @@ from volready.agent.faults.case import Case
 from volready.agent.faults.plans import ClaimCase
 from volready.agent.faults.problem import Cause, Effect, FaultType
 from volready.agent.volumes.model import Volume
+from volready.checks.errors.model import Step
 from volready.checks.errors.rules import Confidence, Tier
-from volready.checks.errors.templates import fill_command
+from volready.checks.errors.templates import fill_step
 from volready.checks.model import Reason
 
 WAITS_FOR_POD = FaultType(
@@ -22,6 +23,9 @@ WAITS_FOR_POD = FaultType(
     "Create a pod that uses the claim, and leave its nodeName to the scheduler.",
     subject="{claim}",
     phase="provision",
+)
+_READ_LOG = Step(
+    "The provisioner runs. Its log says what stops it", "kubectl logs {pod} -n {namespace} --all-containers"
 )
 
 
@@ -47,17 +51,10 @@ def still_unbound(case: Case, volume: Volume, plan: ClaimCase) -> Cause:
         for pod in pods_of(plan.provisioner, case.cluster)
         if pod.spec.driver and pod.spec.driver.is_controller
     ]
-    if not running:
-        return replace(
-            cause,
-            fix="Check that the StorageClass's provisioner runs and has room; its log says what stops it.",
-        )
-    fix = (
-        "The provisioner runs. Its log says what stops it: kubectl logs {pod} -n {namespace} --all-containers"
-    )
-    return replace(
-        cause, fix=fill_command(fix, {"pod": running[0].name, "namespace": running[0].namespace}, {})
-    )
+    step = Step("Check that the StorageClass's provisioner runs and has room; its log says what stops it.")
+    if running:
+        step = fill_step(_READ_LOG, {"pod": running[0].name, "namespace": running[0].namespace}, {})
+    return replace(cause, steps=(step,))
 
 
 def while_waiting(case: Case, plan: ClaimCase) -> list[Cause]:

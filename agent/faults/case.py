@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from volready.agent.cluster.kinds import Node
 from volready.agent.cluster.nodes import NodeSet
@@ -18,11 +18,11 @@ from volready.agent.volumes.workloads import Pod
 from volready.checks.catalog import ALWAYS_REQUIRED
 from volready.checks.drivers import Driver
 from volready.checks.errors.dialects import dialect_of, is_driver, log_advice, own_fix
-from volready.checks.errors.model import Phase, usual_owner, usual_phase
+from volready.checks.errors.model import Phase, Step, usual_owner, usual_phase
 from volready.checks.errors.rules import Confidence, Wording, usual_wording
 from volready.checks.errors.templates import fill_command, fill_step, fill_subject
 from volready.checks.host.distro import install_hint
-from volready.checks.model import Reason
+from volready.checks.model import Fault, Reason
 
 UNNAMED = dict.fromkeys(
     (Reason.BinaryMissing, Reason.BinaryNotVisible, Reason.BinaryBroken), "an unnamed program"
@@ -71,9 +71,13 @@ class Case:
         *evidence: str,
         volume: Volume | None = None,
         nodes: NodeSet | None = None,
+        steps: Sequence[Step] = (),
         **values: str | Ref | None,
     ) -> Problem:
-        """`values` fill the fault's texts. Those that are objects are what it is about."""
+        """`values` fill the fault's texts. Those that are objects are what it is about.
+
+        `steps` take the place of the fault's own. They have their names already, and are not filled in.
+        """
         texts, about = {"node": nodes.first} if nodes else {}, []
         for key, value in values.items():
             if isinstance(value, Ref):
@@ -81,7 +85,8 @@ class Case:
                 about.append(value)
             else:
                 texts[key] = value or ""
-        return Problem(fault.effect, self.cause(fault, evidence, volume, texts, about), nodes)
+        cause = self.cause(fault, evidence, volume, texts, about)
+        return Problem(fault.effect, replace(cause, steps=tuple(steps)) if steps else cause, nodes)
 
     def unknown(
         self, id: str, gap: Gap, *evidence: str, volume: Volume | None = None, nodes: NodeSet | None = None
@@ -93,7 +98,7 @@ class Case:
             subject=gap.subject,
             confidence=Confidence.POSSIBLE,
             message=gap.why,
-            fix=gap.fix,
+            steps=(Step(gap.fix),),
             evidence=evidence,
             objects=self._objects((), volume, ""),
             volumes=(volume.name,) if volume and volume.name else (),
@@ -118,19 +123,21 @@ class Case:
         volume_name = volume.name if volume else known.get("volume", "")
         phase, driver = fault.phase or usual_phase(reason), known.get("driver", "")
         records = self.cluster.catalog.drivers
-        fix = fault.fix or _usual_fix(reason, wording, phase, known, records)
+        steps = fault.steps
+        if not steps:
+            fix = fault.fix or _usual_fix(reason, wording, phase, known, records)
+            steps = (Step(fix, where="node" if reason.fault is Fault.NODE else "cluster"),)
         check = "" if fault.confidence is Confidence.CERTAIN else fault.check or wording.check
-        own_words = self._own_words(f"{fix} {check}", known)
+        own_words = self._own_words(f"{steps} {check}", known)
         return Cause(
             id=fault.id,
             reason=reason,
             subject=subject or known.get("volume") or known.get("fstype", "volume"),
             confidence=fault.confidence,
             message=re.sub(r"\{(\w+)\}", lambda found: known.get(found[1], found[0]), fault.message),
-            fix=fill_command(fix, known, own_words | {"node": "the node"}),
             evidence=tuple(evidence),
             check=fill_command(check, known, own_words),
-            steps=tuple(fill_step(each, known) for each in fault.steps),
+            steps=tuple(fill_step(each, known, own_words) for each in steps),
             objects=self._objects(about, volume, known.get("node", "")),
             volumes=(volume_name,) if volume_name else (),
             pods=self.pods,

@@ -28,10 +28,10 @@ class Effect(Enum):
 
 @dataclass(frozen=True)
 class FaultType:
-    """How one fault is told. In its texts, `{name}` stands for a value; in `fix` and `check` it is quoted.
+    """How one fault is told. In its texts, `{name}` stands for a value; in advice it is quoted.
 
     A value that is an object also gives `{name_name}` and `{name_namespace}`.
-    In a fix, a command follows ": " and ends at " ; ", at ". " or at the end.
+    Advice with a command goes in `steps`. `fix` is short for one step that has none.
     """
 
     id: str  # users name it, so it never changes
@@ -55,10 +55,9 @@ class Cause:
     subject: str
     confidence: Confidence
     message: str
-    fix: str
+    steps: tuple[Step, ...]  # at least one
     evidence: tuple[str, ...] = ()
     check: str = ""  # the command that would settle it
-    steps: tuple[Step, ...] = ()
     objects: tuple[Ref, ...] = ()
     volumes: tuple[str, ...] = ()
     pods: tuple[str, ...] = ()
@@ -70,6 +69,12 @@ class Cause:
     phase: Phase = ""
     driver: str = ""
     is_outcome: bool = False  # says only that a claim is unbound, which any failure to provision leads to
+
+    @property
+    def fix(self) -> str:
+        """The steps on one line. A command follows ": ", and ends at " ; " or at the end."""
+        parts = [f"{each.title}: {each.command} ;" if each.command else each.sentence for each in self.steps]
+        return " ".join(parts).removesuffix(" ;")
 
     @property
     def fault(self) -> Fault:

@@ -9,14 +9,16 @@ import textwrap
 from collections.abc import Iterator
 
 from volready.agent.faults.problem import Cause
-from volready.agent.report.markdown import code, escaped
+from volready.agent.report.markdown import code, code_block, escaped
+from volready.checks.errors.model import Step
 from volready.checks.model import Fault
 from volready.checks.text import listing, printable
 
 MAX_CAUSES = 20
 MAX_NOTES = 10
-# One in quotes; or one after a colon, up to " ; ", the end of its sentence or the end of the text.
-_COMMAND = re.compile(r"(?<!\w)'[a-z][^']*'|(?<=: )(?:kubectl|volready) .*?(?= ; |\. |$)")
+_QUOTED = re.compile(r"(?<!\w)'[^']*'(?!\w)")
+_INDENT = " " * 12
+_PLACES = {"node": "on the node", "server": "on the storage server"}
 _FAULTS = {
     Fault.NODE: "the node",
     Fault.SERVER: "the storage server or the network",
@@ -60,51 +62,101 @@ def cause_markdown(cause: Cause, *, brief: bool = False) -> str:
     """Quotations are code, so that no text from the cluster becomes a link or a mention."""
     title = f"{cause.reason.name}: {code(cause.subject)} ({cause.confidence.name.lower()})"
     rows = [f"### Or {title}" if brief else f"### {title}", ""]
-    for label, text in cause_rows(cause, brief=brief):
+    for label, text in _facts(cause, brief=brief):
         if label == "Evidence":
             rows += ["- **Evidence:**", *(f"  - {code(each)}" for each in cause.evidence)]
         elif label:
-            rows.append(f"- **{label}:** {code(text) if label == 'Confirm' else escaped(text)}")
+            rows.append(f"- **{label}:** {escaped(text)}")
+    rows += _steps_markdown(_steps_to_show(cause))
+    if cause.check:
+        rows.append(f"- **Confirm:** {code(_check_line(cause))}")
     return "\n".join(rows)
+
+
+def _steps_markdown(steps: list[Step]) -> Iterator[str]:
+    if len(steps) == 1 and not steps[0].command:
+        yield f"- **Fix:** {escaped(_heading(steps[0]))}"
+        return
+    yield "- **Fix:**"
+    for number, step in enumerate(steps, start=1):
+        marker = f"  {number}. "
+        yield marker + escaped(_heading(step))
+        if step.command:
+            yield textwrap.indent(code_block(step.command), " " * len(marker))
 
 
 def cause_block(cause: Cause, width: int, *, brief: bool) -> str:
     title = f"{'Or ' if brief else ''}{cause.reason.name}: {cause.subject} ({cause.confidence.name.lower()})"
-    return "\n".join([printable(title), *(_row(*row, width) for row in cause_rows(cause, brief=brief))])
+    lines = [printable(title)]
+    for label, text in _facts(cause, brief=brief):
+        lines.append(_wrapped(f"  {label:<10}", text, width, hanging=2 if text.startswith("- ") else 0))
+    lines += _steps_text(_steps_to_show(cause), width)
+    if cause.check:
+        lines.append(f"  Confirm   {printable(_check_line(cause))}")
+    return "\n".join(lines)
 
 
-def cause_rows(cause: Cause, *, brief: bool) -> Iterator[tuple[str, str]]:
+def _steps_text(steps: list[Step], width: int) -> Iterator[str]:
+    """A command is alone on its line, and is never wrapped: half of one can do something else."""
+    for number, step in enumerate(steps, start=1):
+        marker = f"{number}. " if len(steps) > 1 else ""
+        head = "  Fix       " if number == 1 else _INDENT
+        yield _wrapped(head + marker, _heading(step), width, keep_quotes=True)
+        if step.command:
+            yield f"{_INDENT}{' ' * len(marker)}  {printable(step.command)}"
+
+
+def _facts(cause: Cause, *, brief: bool) -> Iterator[tuple[str, str]]:
     yield "Cause", cause.message
     if cause.fault in _FAULTS:
         yield "Fault", _OWNERS.get(cause.owner, _FAULTS[cause.fault])
-    if not brief:
-        affected = (("pod", cause.pods), ("volume", cause.volumes), ("node", cause.nodes))
-        if parts := [
-            f"{noun}{'s' if len(names) > 1 else ''} {listing(names, 5)}" for noun, names in affected if names
-        ]:
-            yield "Affects", "; ".join(parts)
-        for position, line in enumerate(cause.evidence):
-            yield "" if position else "Evidence", f"- {line}" if len(cause.evidence) > 1 else line
-    if len(cause.nodes) > 1 and cause.fault is Fault.NODE:
-        yield "Fix", f"{cause.fix.removesuffix('.')}. Likewise on the other nodes."
-    else:
-        yield "Fix", cause.fix
-    if cause.check:
-        remote = cause.check.startswith(("kubectl", "volready explain", "rbd ", "ceph "))
-        yield "Confirm", cause.check if remote else f"{cause.check}   # on the node"
+    if brief:
+        return
+    affected = []
+    for noun, names in (("pod", cause.pods), ("volume", cause.volumes), ("node", cause.nodes)):
+        if names:
+            affected.append(f"{noun}{'s' if len(names) > 1 else ''} {listing(names, 5)}")
+    if affected:
+        yield "Affects", "; ".join(affected)
+    for position, line in enumerate(cause.evidence):
+        yield "" if position else "Evidence", f"- {line}" if len(cause.evidence) > 1 else line
 
 
-def _row(label: str, text: str, width: int) -> str:
-    head, text = f"  {label:<10}", printable(text)
-    if not width or label == "Confirm":  # a command must stay one line to be pasted
+def _steps_to_show(cause: Cause) -> list[Step]:
+    """The steps name the first of the nodes that share a fault."""
+    *steps, last = cause.steps
+    if len(cause.nodes) < 2 or cause.fault is not Fault.NODE:
+        return [*steps, last]
+    if last.command:
+        return [*steps, last, Step("Likewise on the other nodes")]
+    return [*steps, last._replace(does=f"{last.sentence} Likewise on the other nodes")]
+
+
+def _heading(step: Step) -> str:
+    """With where its command runs, unless that is wherever kubectl does; and with its risk, if it has one."""
+    remarks = [_PLACES[step.where]] if step.command and step.where in _PLACES else []
+    if step.risk != "none":
+        remarks.append(step.risk)
+    text = f"{step.title} [{', '.join(remarks)}]" if remarks else step.title
+    return f"{text}:" if step.command else f"{text}."
+
+
+def _check_line(cause: Cause) -> str:
+    is_remote = cause.check.startswith(("kubectl", "volready explain", "volready status", "rbd ", "ceph "))
+    return cause.check if is_remote else f"{cause.check}   # on the node"
+
+
+def _wrapped(head: str, text: str, width: int, *, hanging: int = 0, keep_quotes: bool = False) -> str:
+    text = printable(text)
+    if not width:
         return head + text
-    indent = " " * len(f"{head}- " if text.startswith("- ") else head)
-    # Half a command can do something else, so no line ends inside one. printable() leaves no NUL.
+    if keep_quotes:  # a user's own rule may quote a command. printable() has left no NUL.
+        text = _QUOTED.sub(lambda found: found[0].replace(" ", "\0"), text)
     wrapped = textwrap.fill(
-        _COMMAND.sub(lambda found: found[0].replace(" ", "\0"), text) if label == "Fix" else text,
+        text,
         width,
         initial_indent=head,
-        subsequent_indent=indent,
+        subsequent_indent=" " * (len(head) + hanging),
         break_long_words=False,
         break_on_hyphens=False,
     )

@@ -13,6 +13,11 @@ def code(text: str) -> str:
     return f"{fence}{pad}{printable(text)}{pad}{fence}"
 
 
+def code_block(line: str) -> str:
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", line)), default=0))
+    return f"{fence}sh\n{printable(line)}\n{fence}"
+
+
 def escaped(text: str) -> str:
     def escape(found: re.Match[str]) -> str:
         return code(found[1]) if found[1] else f"\\{found[0]}"

@@ -54,6 +54,14 @@ class Step(NamedTuple):
     where: Literal["cluster", "node", "server"] = "cluster"
     risk: Literal["none", "disruptive", "destructive"] = "none"
 
+    @property
+    def title(self) -> str:
+        return self.does.rstrip(".:")
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.title}."
+
 
 def usual_owner(reason: Reason, *, in_cloud: bool = False) -> Owner:
     """A cloud's server is put right in its console, and not on a machine."""

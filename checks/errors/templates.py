@@ -1,4 +1,4 @@
-"""Fills in a rule's subject, fix and check."""
+"""Fills in a cause's subject, steps and check."""
 
 from __future__ import annotations
 
@@ -17,22 +17,35 @@ def fill_subject(template: str, values: Mapping[str, str]) -> str:
     return re.sub(_PLACEHOLDER, lambda found: values[found[1]], template) if is_known else ""
 
 
-def fill_command(template: str, values: Mapping[str, str], own_words: Mapping[str, str]) -> str:
-    """Operators paste these into a shell, so each value is quoted, and none can pass for an option.
+def can_be_typed(name: str) -> bool:
+    """It would not pass for an option, and a terminal shows it as it is."""
+    return bool(name) and not name.startswith("-") and name.isprintable()
 
-    `own_words` are ours, and stand as they are where there is no value.
+
+def fill_text(template: str, values: Mapping[str, str], own_words: Mapping[str, str]) -> str:
+    """Operators paste from advice into a shell, so each value is quoted.
+
+    `own_words` are ours, and stand as they are.
     """
 
     def replacement(found: re.Match[str]) -> str:
         value = values.get(found[1], "")
-        return shlex.quote(value) if value and value[0] != "-" else own_words.get(found[1], found[1].upper())
+        if can_be_typed(value):
+            return shlex.quote(value)
+        return own_words.get(found[1], f"the {found[1].replace('_', ' ')}")
 
     return re.sub(_PLACEHOLDER, replacement, template)
 
 
-def fill_step(step: Step, values: Mapping[str, str]) -> Step:
-    """A command runs as printed, so a step has none unless every name in it is known."""
-    names = re.findall(_PLACEHOLDER, step.command)
-    is_known = all(values.get(name) and not values[name].startswith("-") for name in names)
-    does = re.sub(_PLACEHOLDER, lambda found: values.get(found[1]) or f"the {found[1]}", step.does)
-    return step._replace(does=does, command=fill_command(step.command, values, {}) if is_known else "")
+def fill_command(template: str, values: Mapping[str, str], own_words: Mapping[str, str]) -> str:
+    """A command runs as printed, so there is none unless every name in it is known."""
+    for name in re.findall(_PLACEHOLDER, template):
+        if name not in own_words and not can_be_typed(values.get(name, "")):
+            return ""
+    return fill_text(template, values, own_words)
+
+
+def fill_step(step: Step, values: Mapping[str, str], own_words: Mapping[str, str]) -> Step:
+    return step._replace(
+        does=fill_text(step.does, values, own_words), command=fill_command(step.command, values, own_words)
+    )
