@@ -17,6 +17,7 @@ from volready.agent.volumes.attributes import from_handle
 from volready.agent.volumes.deployers import MARKS
 from volready.agent.volumes.installs import REGISTERED
 from volready.agent.volumes.meta import IGNORE
+from volready.agent.volumes.model import MASKED_HANDLE
 from volready.agent.volumes.pods import MIRROR
 from volready.agent.volumes.reader import ANNOTATIONS, MOUNT_OPTIONS
 from volready.agent.volumes.sources import volume_type
@@ -45,6 +46,7 @@ _FIELD_NAMES = """
     accessModes storageClassName volumeMode volumeName volumeAttributesClassName resources requests capacity
     storage selector matchExpressions matchFields matchLabelExpressions key operator value values claimRef
     persistentVolumeReclaimPolicy nodeAffinity required nodeSelectorTerms dataSource dataSourceRef apiGroup
+    allocatedResourceStatuses lastPhaseTransitionTime
 
     provisioner allowedTopologies volumeBindingMode reclaimPolicy allowVolumeExpansion
 
@@ -108,6 +110,9 @@ class Shareable:
                 kept[key] = self._driver_settings(mapping_at(each))
             elif key == "mountOptions":
                 kept[key] = self._options(texts_at(each))
+            elif key == "volumesInUse":  # each is kubernetes.io/csi/DRIVER^HANDLE
+                names = (name.rpartition("^") for name in texts_at(each))
+                kept[key] = [self._mask(head + sign) + self._handle(handle) for head, sign, handle in names]
             elif key in _FIELDS:
                 kept[key] = self.part_of(each, key)
         if within == "csi" and (handle := text_at(value, "volumeHandle")):
@@ -145,4 +150,4 @@ class Shareable:
         """A plain id stays. Any other may hold a password, so it gets a stand-in that is as unique."""
         if re.fullmatch(r"[\w./-]+", handle) and self._mask(handle) == handle:
             return handle
-        return "masked-" + hmac.digest(self._salt, handle.encode(errors="replace"), "sha256").hex()[:16]
+        return MASKED_HANDLE + hmac.digest(self._salt, handle.encode(errors="replace"), "sha256").hex()[:16]

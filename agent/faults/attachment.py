@@ -11,6 +11,7 @@ from volready.agent.cluster.nodes import NodeSet
 from volready.agent.cluster.slots import Slots
 from volready.agent.common.masking import redact
 from volready.agent.common.objects import Ref
+from volready.agent.faults import lost_node
 from volready.agent.faults.case import Case
 from volready.agent.faults.plans import is_tied_to_its_node
 from volready.agent.faults.pod_case import PodCase
@@ -18,11 +19,11 @@ from volready.agent.faults.problem import MAX_EVIDENCE, Effect, FaultType, Probl
 from volready.agent.volumes.model import Volume, is_for_one_node
 from volready.agent.volumes.selectors import holds
 from volready.agent.volumes.workloads import Pod
+from volready.checks.errors.model import Step
 from volready.checks.model import Reason
 from volready.checks.text import shorten
 
 _ATTACHED_TYPES = ("iscsi", "rbd", "fc")
-_FENCE = "power it off or fence it first: two writers destroy the filesystem"
 
 HELD = FaultType(
     "attachment.held-by-other-node",
@@ -30,18 +31,6 @@ HELD = FaultType(
     "Node {holder_name} still holds the volume.",
     "Stop the pod that uses it on {holder_name}, or run both on one node; a Deployment needs strategy "
     "Recreate. Do not force a detach: that node is alive, and may be writing.",
-)
-HELD_BY_DEAD_NODE = replace(
-    HELD,
-    id="attachment.held-by-dead-node",
-    fix=f"If {{holder_name}} is dead, {_FENCE}. This taint evicts all of its pods, and must be removed when "
-    "the node is back. Only then: kubectl taint node {holder_name} "
-    "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute",
-)
-HELD_BY_DELETED_NODE = replace(
-    HELD,
-    id="attachment.held-by-deleted-node",
-    fix=f"Kubernetes detaches it by itself within about six minutes. If the machine still runs, {_FENCE}.",
 )
 NOT_DETACHED = replace(
     HELD,
@@ -51,8 +40,12 @@ NOT_DETACHED = replace(
 )
 # Nothing says that the node is down, so no command may take its volumes away.
 _IF_NODE_UNKNOWN = (
-    "Stop the pod that uses it on {holder_name}. If 'kubectl get node {holder_name}' shows that the node is "
-    "down, power it off or fence it before you force a detach: two writers destroy the filesystem."
+    Step("See whether {holder_name} is Ready", "kubectl get node {holder_name}"),
+    Step(
+        "If it is, stop the pod that uses the volume there. If it is down, power it off or fence it before "
+        "you force a detach: two writers destroy the filesystem",
+        risk="disruptive",
+    ),
 )
 DETACH_FAILS = FaultType(
     "attachment.detach-fails",
@@ -120,16 +113,8 @@ def holders(case: PodCase, volume: Volume, claim: Ref) -> Iterator[Problem]:
     evidence += (f"{pod.ref} uses the same claim on {pod.node_name}." for pod in users[:MAX_EVIDENCE])
     mounted_on = sorted({pod.node_name for pod in users if pod.has_mounted})
     for name in attached or mounted_on:
-        node, holder = cluster.get(Node, name), Ref("Node", "", name)
-        if node and node.is_down:
-            yield case.problem(
-                HELD_BY_DEAD_NODE, *evidence, f"{holder} is not Ready.", volume=volume, holder=holder
-            )
-            return
-        if cluster.is_missing(holder):
-            yield case.problem(
-                HELD_BY_DELETED_NODE, *evidence, f"{holder} does not exist.", volume=volume, holder=holder
-            )
+        if problem := lost_node.held_by_lost_node(case, volume, name, *evidence):
+            yield problem
             return
     if case.is_placed:
         held_on, nodes = attached or mounted_on, None
@@ -140,17 +125,39 @@ def holders(case: PodCase, volume: Volume, claim: Ref) -> Iterator[Problem]:
     if not held_on or (volume.is_for_one_pod and users):
         return
     node, holder, fault = cluster.get(Node, held_on[0]), Ref("Node", "", held_on[0]), HELD
+    steps: list[Step] = []
     if not (node and node.ready):
-        fault = replace(HELD, fix=_IF_NODE_UNKNOWN)
+        fault = replace(HELD, steps=_IF_NODE_UNKNOWN)
     else:
         evidence.append(f"{holder} is Ready.")
         if not users and not cluster.gap("Pod", claim.namespace):
             fault = NOT_DETACHED
+            if steps := _steps_if_unmounted(case, volume, node):
+                evidence.append("Its kubelet does not list the volume as in use.")
     if not case.is_placed and any(
         holds(term, pod.labels) for term in case.pod.spec.with_pods for pod in users
     ):
         fault = replace(fault, effect=Effect.RULES_OUT)
-    yield case.problem(fault, *evidence, volume=volume, holder=holder).on(nodes)
+    yield case.problem(fault, *evidence, volume=volume, steps=steps, holder=holder).on(nodes)
+
+
+def _steps_if_unmounted(case: Case, volume: Volume, node: Node) -> list[Step]:
+    if volume.pv and lost_node.is_unmounted(node, volume.pv):
+        for each in case.cluster.attachments_of(volume):
+            if each.node_name == node.name and not each.deleted:
+                return list(lost_node.steps_to_detach(node, volume.pv, each))
+    return []
+
+
+def pod_stays_on_dead_node(case: PodCase) -> Iterator[Problem]:
+    """No kubelet confirms its end, so it keeps its volumes, and a StatefulSet makes no pod in its place."""
+    if not (case.pod.deleted and case.node and case.node.is_down):
+        return
+    for volume in case.volumes:
+        if volume.pv and is_for_one_node_only(case, volume):
+            evidence = f"{case.ref} stays Terminating on {case.node_name}, and keeps the volume there."
+            if problem := lost_node.held_by_lost_node(case, volume, case.node_name, evidence):
+                yield problem
 
 
 def detach_fails(case: Case, volume: Volume) -> Iterator[Problem]:

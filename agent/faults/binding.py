@@ -8,12 +8,13 @@ from dataclasses import replace
 from volready.agent.cluster.free_volumes import NearMiss, mismatches
 from volready.agent.cluster.kinds import Node
 from volready.agent.common.objects import Ref
-from volready.agent.faults.deletion import released_fix
+from volready.agent.faults.deletion import steps_to_bind_again
 from volready.agent.faults.objects import required_objects
 from volready.agent.faults.plans import ClaimCase, has_unknown_class
 from volready.agent.faults.pod_case import Choice, PodCase
 from volready.agent.faults.problem import Cause, Effect, FaultType, Problem
 from volready.agent.volumes.model import CLAIM, NO_PROVISIONER, Claim, PersistentVolume, StorageClass
+from volready.checks.errors.model import Step
 from volready.checks.errors.rules import Confidence
 from volready.checks.model import Reason
 from volready.checks.text import listing
@@ -29,11 +30,16 @@ VOLUME_UNFIT = _unbound(
     "The claim names a PersistentVolume that does not fit it.",
     "Recreate the claim so that it fits PersistentVolume {volume}, or for another volume.",
 )
-NO_DEFAULT_CLASS = _unbound(
-    "claim.no-default-class",
-    "The claim names no StorageClass, and the cluster has no default one.",
-    "Recreate the claim with a storageClassName, or make a class the default: kubectl annotate storageclass "
-    "{name} storageclass.kubernetes.io/is-default-class=true",
+NO_DEFAULT_CLASS = replace(
+    UNBOUND,
+    id="claim.no-default-class",
+    message="The claim names no StorageClass, and the cluster has no default one.",
+    steps=(
+        Step(
+            "Recreate the claim with a storageClassName, or make a class the default",
+            "kubectl annotate storageclass {name} storageclass.kubernetes.io/is-default-class=true",
+        ),
+    ),
 )
 CLASS_MISSING = _unbound(
     "claim.class-missing",
@@ -120,16 +126,16 @@ def unbound_cause(case: ClaimCase) -> Cause:
     fault, values, facts = _obstacle(case)
     evidence = [f"{claim.ref} is {claim.phase or 'still to be made'}.", *facts, *map(_near_miss, misses)]
     fields = {each.field for each in misses[0].mismatches} if misses else set()
+    steps = []
     if fields == {"phase"} or (claim.volume_name and "phase" in fields):
-        fix, more = _about_released(claim, misses[0].volume)
-        fault, values = replace(fault, fix=fix), values | more
+        steps = _about_released(case, misses[0].volume)
     elif claim.volume_name and "claimRef" in fields:
         fault = replace(
             fault, fix="Recreate the claim for another volume: {volume} belongs to another claim."
         )
     values |= {"claim": str(claim.ref), "driver": case.provisioner if case.future else ""}
     cause = case.cause(fault, evidence, case.volume, values, [claim.ref])
-    return replace(cause, is_outcome=fault.id == UNBOUND.id)
+    return replace(cause, steps=tuple(steps) or cause.steps, is_outcome=fault.id == UNBOUND.id)
 
 
 def _obstacle(case: ClaimCase) -> tuple[FaultType, dict[str, str], list[str]]:
@@ -189,20 +195,15 @@ def _near_miss(miss: NearMiss) -> str:
     return f"{miss.volume.ref} {'; it '.join(reasons)}."
 
 
-def _about_released(claim: Claim, pv: PersistentVolume) -> tuple[str, dict[str, str]]:
-    """The fix and its values. Data is offered only in its namespace, to a claim that is meant to have it."""
-    values = {"volume": pv.name, "former": pv.bound_to.path}
-    leave = (
-        "Give the claim a new volume. Leave PersistentVolume {volume} alone: it holds the data of {former}"
-    )
+def _about_released(case: ClaimCase, pv: PersistentVolume) -> list[Step]:
+    """Data is offered only in its namespace, to a claim that is meant to have it."""
+    claim = case.claim
+    leave = f"Give the claim a new volume. Leave {pv.ref} alone: it holds the data of {pv.bound_to.path}"
     if not claim.namespace or claim.namespace != pv.bound_to.namespace:
-        return f"{leave}, which is not known to be this claim's owner.", values
+        return [Step(f"{leave}, which is not known to be this claim's owner.")]
     if claim.name != pv.bound_to.name and claim.volume_name != pv.name:
-        return (
-            f"{leave}. If this claim is meant to have that, recreate it with volumeName: {{volume}}.",
-            values,
-        )
-    return released_fix(pv, claim.ref)
+        return [Step(f"{leave}. To give this claim that data, recreate it with volumeName: {pv.name}.")]
+    return steps_to_bind_again(case.cluster, pv, claim.ref)
 
 
 def pod_skips_the_scheduler(case: PodCase, choice: Choice) -> Iterator[Problem]:

@@ -14,6 +14,7 @@ from volready.agent.faults import (
     eviction,
     fullness,
     health,
+    lost_node,
     next_pod,
     node,
     objects,
@@ -22,6 +23,7 @@ from volready.agent.faults import (
     pod_text,
     provisioning,
     replicas,
+    resize,
     sharing,
     topology,
     unused,
@@ -31,7 +33,7 @@ from volready.agent.faults.cluster_case import ClusterCase
 from volready.agent.faults.plans import ClaimCase
 from volready.agent.faults.pod_case import CandidateVolume, Choice, PodCase
 from volready.agent.faults.problem import Problem
-from volready.agent.volumes.model import StorageClass, Volume
+from volready.agent.volumes.model import Attachment, Claim, PersistentVolume, StorageClass, Volume
 
 Problems = Iterator[Problem]
 
@@ -77,8 +79,22 @@ OF_A_CHOICE: tuple[Callable[[PodCase, Choice], Problems], ...] = (
 # Of a volume, whichever pod or node it is for.
 OF_A_VOLUME: tuple[Callable[[Case, Volume], Problems], ...] = (
     deletion.volume_is_released,
+    lost_node.local_node_is_gone,
     replicas.replicas_are_unhealthy,
     attachment.detach_fails,
+)
+
+# Of an object that exists, for its own sake: these stop no pod. The case has the object's volume.
+OF_A_CLAIM_ITSELF: tuple[Callable[[Case, Claim], Problems], ...] = (
+    deletion.claim_stays,
+    deletion.claim_takes_its_data,
+    resize.resize_is_stuck,
+)
+OF_A_VOLUME_ITSELF: tuple[Callable[[Case, PersistentVolume], Problems], ...] = (deletion.volume_stays,)
+OF_AN_ATTACHMENT: tuple[Callable[[Case, Attachment], Problems], ...] = (
+    lost_node.attachment_is_on_lost_node,
+    lost_node.attachment_is_stale,
+    lost_node.attachment_stays,
 )
 
 # Of a volume that the kubelet would mount, on the nodes where it would.
@@ -101,6 +117,7 @@ OF_A_WHOLE_POD: tuple[Callable[[PodCase], Problems], ...] = (
     pod_text.same_volume_twice,
     attachment.no_attach_slot,
     attachment.held_by_another_node,
+    attachment.pod_stays_on_dead_node,
     sharing.held_by_another_pod,
     sharing.replicas_share_a_claim,
     sharing.workloads_share_a_claim,

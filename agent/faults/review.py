@@ -15,7 +15,7 @@ from volready.agent.faults.context import Context
 from volready.agent.faults.plans import ClaimCase, plan
 from volready.agent.faults.pod_case import CandidateVolume, Choice, PodCase
 from volready.agent.faults.problem import Effect, Problem
-from volready.agent.volumes.model import Claim, PersistentVolume, Volume
+from volready.agent.volumes.model import Attachment, Claim, PersistentVolume, Volume
 from volready.agent.volumes.workloads import Pod, Workload
 from volready.checks.model import Reason
 
@@ -59,6 +59,27 @@ class Review:
 
     def of_volume(self, case: Case, volume: Volume) -> list[Problem]:
         return [problem for fault in listing.OF_A_VOLUME for problem in fault(case, volume)]
+
+    def of_claim_itself(self, claim: Claim) -> list[Problem]:
+        case = Case(self.cluster, claim.ref, volumes=[self.cluster.claimed_volume(claim.name, claim.ref)])
+        return [problem for fault in listing.OF_A_CLAIM_ITSELF for problem in fault(case, claim)]
+
+    def of_volume_itself(self, pv: PersistentVolume) -> list[Problem]:
+        case = Case(self.cluster, pv.ref, volumes=[self.cluster.named_volume(pv.name)])
+        return [problem for fault in listing.OF_A_VOLUME_ITSELF for problem in fault(case, pv)]
+
+    def of_attachment(self, attachment: Attachment) -> list[Problem]:
+        case = Case(self.cluster, attachment.ref, volumes=[self.cluster.named_volume(attachment.volume_name)])
+        return [problem for fault in listing.OF_AN_ATTACHMENT for problem in fault(case, attachment)]
+
+    def of_own_objects(self, volume: Volume, *, with_attachments: bool) -> list[Problem]:
+        """Of the claim and the PersistentVolume behind a volume that exists, and of its attachments."""
+        problems = self.of_claim_itself(volume.claim) if volume.claim and volume.claim.uid else []
+        if volume.pv and volume.is_its_own:
+            problems += self.of_volume_itself(volume.pv)
+            for attachment in self.cluster.attachments_of(volume) if with_attachments else []:
+                problems += self.of_attachment(attachment)
+        return problems
 
     def of_existing_pod(self, known: Case) -> PodCase:
         """On its own node if it has one. It takes nothing from other pods."""

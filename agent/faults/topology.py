@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 from volready.agent.cluster.nodes import union
+from volready.agent.faults import lost_node
 from volready.agent.faults.placement import described
 from volready.agent.faults.pod_case import Choice, PodCase
 from volready.agent.faults.problem import Effect, FaultType, Problem
@@ -49,6 +50,8 @@ def volume_is_elsewhere(case: PodCase, choice: Choice) -> Iterator[Problem]:
     if not choice.candidates or (plan and plan.has_free_volume) or case.pod.has_mounted:
         return
     if pv := choice.candidates[0].volume.pv:
+        if not case.is_placed and lost_node.lost_home(case.cluster, pv):  # that fault tells of it
+            return
         about, selector, why = pv.ref, pv.selector, _needs(pv)
     elif plan and plan.future and plan.storage_class:
         about, selector = plan.claim.ref, plan.storage_class.selector

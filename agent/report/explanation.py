@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from volready.agent.faults.problem import Cause
 from volready.agent.report.causes import (
@@ -15,6 +15,7 @@ from volready.agent.report.causes import (
     terminal_width,
 )
 from volready.agent.report.markdown import escaped
+from volready.checks.errors.model import Step
 from volready.checks.errors.rules import Confidence
 from volready.checks.text import printable
 
@@ -35,11 +36,14 @@ def as_json(report: Explanation) -> str:
 
 def as_text(report: Explanation) -> str:
     groups, width = _with_runners_up(report.causes), terminal_width()
-    blocks = [
-        cause_block(cause, width, brief=cause is not group[0])
-        for group in groups[:MAX_CAUSES]
-        for cause in group
-    ]
+    blocks: list[str] = []
+    last_steps: tuple[Step, ...] = ()
+    for group in groups[:MAX_CAUSES]:
+        for cause in group:
+            is_repeat = len(cause.steps) > 1 and cause.steps == last_steps
+            shown = replace(cause, steps=(Step("As above"),)) if is_repeat else cause
+            blocks.append(cause_block(shown, width, brief=cause is not group[0]))
+            last_steps = cause.steps
     notes = report.notes[:MAX_NOTES]
     if hidden := max(0, len(groups) - MAX_CAUSES) + len(report.notes) - len(notes):
         notes.append(f"{hidden} more causes and notes are left out; -o json has them all.")

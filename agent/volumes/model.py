@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from volready.agent.common.objects import Object, Ref
 from volready.agent.volumes.health import Ailment
@@ -17,11 +17,29 @@ from volready.agent.volumes.types import VOLUME_TYPES, VolumeType
 
 CLAIM = "PersistentVolumeClaim"
 NO_PROVISIONER = "kubernetes.io/no-provisioner"
+MASKED_HANDLE = "masked-"  # how the stand-in for a handle starts in a saved file
 ACCESS_MODES = ("ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod")
 
 
 def is_for_one_node(access_modes: Sequence[str]) -> bool:
     return bool(access_modes) and all(mode in ("ReadWriteOnce", "ReadWriteOncePod") for mode in access_modes)
+
+
+class Resize(NamedTuple):
+    """What a claim's status says of a request to grow."""
+
+    state: str = ""  # such as FileSystemResizePending; empty if no resizer has taken it up
+    since: str = ""
+    error: str = ""
+    is_refused: bool = False  # for good: the same request will not be granted
+    is_on_node: bool = False  # the disk has grown, and the filesystem is next
+
+    @property
+    def has_failed(self) -> bool:
+        return self.is_refused or bool(self.error)
+
+
+NO_RESIZE = Resize()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +55,7 @@ class Claim(ApiObject):
     volume_mode: str = ""
     size: str = ""
     capacity: str = ""  # what it has been given
+    resize: Resize = NO_RESIZE
     selector: Term | None = None
     attributes_class: str = ""
     data_source: Ref | None = None
@@ -60,6 +79,7 @@ class StorageClass(ApiObject):
     parameters: Mapping[str, str] = field(default_factory=dict)  # with their keys in lower case
     waits_for_pod: bool = False
     is_default: bool = False
+    allows_expansion: bool = False
     mount_options: tuple[str, ...] = ()
     topologies: Sequence[Any] = ()  # its allowedTopologies, which placement.py reads
 
@@ -77,6 +97,7 @@ class PersistentVolume(ApiObject):
     kinds = ("PersistentVolume",)
 
     phase: str = ""
+    phase_since: str = ""
     message: str = ""  # why it has failed
     bound_to: Ref = field(default_factory=Ref)  # its claimRef; without a name if it has none
     bound_uid: str = ""

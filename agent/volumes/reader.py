@@ -9,6 +9,7 @@ from volready.agent.common.objects import (
     Object,
     Ref,
     at,
+    condition_of,
     list_at,
     mapping_at,
     name_of,
@@ -19,7 +20,16 @@ from volready.agent.common.objects import (
 from volready.agent.volumes.attributes import folded, usage
 from volready.agent.volumes.health import read_ailments
 from volready.agent.volumes.meta import read_metadata
-from volready.agent.volumes.model import CLAIM, Attachment, Claim, PersistentVolume, StorageClass, Volume
+from volready.agent.volumes.model import (
+    CLAIM,
+    NO_RESIZE,
+    Attachment,
+    Claim,
+    PersistentVolume,
+    Resize,
+    StorageClass,
+    Volume,
+)
 from volready.agent.volumes.placement import NODE_AFFINITY, volume_affinity
 from volready.agent.volumes.selectors import read_label_selector
 from volready.agent.volumes.sources import driver_of, read_provisioner, read_source
@@ -79,10 +89,28 @@ def read_claim(item: Object) -> Claim:
         volume_mode=text_at(spec, "volumeMode"),
         size=text_at(spec, "resources", "requests", "storage"),
         capacity=text_at(item, "status", "capacity", "storage"),
+        resize=_read_resize(item),
         selector=read_label_selector(spec["selector"]) if spec.get("selector") else None,
         attributes_class=text_at(spec, "volumeAttributesClassName"),
         data_source=data_source,
         ailments=read_ailments(item, "healthStatus"),
+    )
+
+
+def _read_resize(item: Object) -> Resize:
+    progress = text_at(item, "status", "allocatedResourceStatuses", "storage")
+    kinds = ("NodeResizeError", "ControllerResizeError", "FileSystemResizePending", "Resizing")
+    conditions = [each for kind in kinds if text_at(each := condition_of(item, kind), "status") == "True"]
+    if not conditions and not progress:
+        return NO_RESIZE
+    latest = conditions[0] if conditions else {}
+    kind = text_at(latest, "type")
+    return Resize(
+        state=progress or kind,
+        since=text_at(latest, "lastTransitionTime"),
+        error=(text_at(latest, "message") or kind) if kind.endswith("Error") else "",
+        is_refused=progress.endswith(("Infeasible", "Failed")),  # Failed until Kubernetes 1.30
+        is_on_node=progress.startswith("Node") or kind in ("NodeResizeError", "FileSystemResizePending"),
     )
 
 
@@ -93,6 +121,7 @@ def read_class(item: Object) -> StorageClass:
         parameters=folded(mapping_at(item, "parameters")),
         waits_for_pod=text_at(item, "volumeBindingMode") == "WaitForFirstConsumer",
         is_default="true" in (_annotation(item, IS_DEFAULT), _annotation(item, WAS_DEFAULT)),
+        allows_expansion=item.get("allowVolumeExpansion") is True,
         mount_options=tuple(texts_at(item, "mountOptions")),
         topologies=list_at(item, "allowedTopologies"),
     )
@@ -104,6 +133,7 @@ def read_persistent_volume(item: Object) -> PersistentVolume:
     return PersistentVolume(
         **read_metadata(item, "PersistentVolume"),
         phase=text_at(item, "status", "phase"),
+        phase_since=text_at(item, "status", "lastPhaseTransitionTime"),
         message=text_at(item, "status", "message"),
         bound_to=Ref(CLAIM, text_at(holder, "namespace"), text_at(holder, "name")),
         bound_uid=text_at(holder, "uid"),
