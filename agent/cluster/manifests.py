@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from volready.agent.cluster.kinds import read_object
 from volready.agent.cluster.operators import EVERYWHERE, hints_in, promised_by
+from volready.agent.cluster.outline import Outline, read_outline
 from volready.agent.common.errors import UsageError
 from volready.agent.common.objects import CLUSTER_KINDS, Object, Ref, mapping_at, ref_of, text_at
 from volready.agent.volumes.installs import classes_in, installed_by
@@ -32,6 +33,7 @@ class Manifests:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self.objects: dict[Ref, ApiObject] = {}  # in the order of the input
+        self.outlines: dict[Ref, Outline] = {}  # of every manifest, also of the kinds that are not read
         self.drivers: set[str] = set()  # the CSI drivers that they bring to nodes
         self._by_kind: dict[tuple[str, str], dict[Ref, None]] = defaultdict(dict)  # and namespace
         self._promised: dict[Ref, tuple[ApiObject, Ref]] = {}  # each with its maker
@@ -39,6 +41,7 @@ class Manifests:
 
     def add(self, item: Object, namespace: str, origin: str) -> None:
         item = in_namespace(item, namespace)
+        self.outlines[ref_of(item)] = read_outline(item)
         self._note_what_it_makes(item)
         typed = read_object(item, self._catalog)
         if not typed:

@@ -1,0 +1,181 @@
+"""What a change does to a volume's data, and the steps that keep it. predict/removal_losses.py finds the losses."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
+
+from volready.agent.cluster.kinds import Snapshot
+from volready.agent.cluster.origin import Gap
+from volready.agent.cluster.store import Cluster
+from volready.agent.common.objects import Ref
+from volready.agent.faults.age import age_of
+from volready.agent.faults.case import Case
+from volready.agent.faults.deletion import RETAIN
+from volready.agent.faults.problem import Effect, FaultType, Problem
+from volready.agent.volumes.model import Claim, PersistentVolume, Volume
+from volready.checks.errors.model import Step
+from volready.checks.model import Reason
+
+_KEEP = Step("Before the change, keep the data", RETAIN)
+_SEE_KEPT = Step("See that its reclaim policy is now Retain", "kubectl get pv {volume}")
+_KEEP_IN_MANIFEST = Step("Set Retain in the volume's manifest too, or the next apply sets the policy back")
+_HAND_BACK = Step("After the change, see how to give the volume to a new claim", "volready explain pv/{volume}")
+_SAVE = Step(
+    "Before the change, save the record of where the data is", "kubectl get pv {volume} -o yaml > {record}"
+)
+
+DESTROYED = FaultType(
+    "data.destroyed",
+    Reason.DataLoss,
+    "The change destroys the volume {volume} ({size}) and all of its data.",
+    subject="{claim}",
+    steps=(_KEEP, _SEE_KEPT),
+)
+# It has an id of its own, as most users will accept it.
+SCRATCH_DESTROYED = replace(
+    DESTROYED,
+    id="data.ephemeral-destroyed",
+    message="The change destroys the generic ephemeral volume {volume} ({size}), which goes with its pod.",
+)
+REPLACED = FaultType(
+    "data.replaced",
+    Reason.DataLoss,
+    "{user} would start on an empty volume: {replacement}. Its data stays on {volume} ({size}).",
+    subject="{claim}",
+    effect=Effect.RISK,
+    steps=(Step("To go on with the data, keep the names that lead to the claim {claim_name}, or copy it first"),),
+)
+LEFT_BEHIND = FaultType(
+    "data.left-behind",
+    Reason.DataLoss,
+    "The change leaves the volume {volume} ({size}) behind: its data stays, and nothing uses it.",
+    subject="{claim}",
+    effect=Effect.RISK,
+    steps=(Step("A pod that names the claim {claim_name} gets the data back"),),
+)
+VOLUME_DELETED = FaultType(
+    "data.volume-deleted",
+    Reason.DataLoss,
+    "The volume {volume} ({size}) would stay Terminating, which cannot be undone, and go with its claim.",
+    subject="{pv}",
+    effect=Effect.RISK,
+    steps=(_SAVE,),
+)
+
+
+@dataclass(frozen=True)
+class Loss:
+    """A claim that a change deletes, or that its workload stops using."""
+
+    claim: Claim
+    reasons: tuple[str, ...]
+    is_deleted: bool = False
+    namespace_goes: bool = False
+    user: Ref | None = None
+    replacement: str = ""  # the empty volume that the user gets in its place
+
+
+def is_ephemeral(claim: Claim) -> bool:
+    return any(owner.kind == "Pod" for owner in claim.owners)
+
+
+def of_claim(case: Case, loss: Loss, removed: Container[Ref]) -> Problem | None:
+    """None for a claim that has no volume, and so no data."""
+    cluster, claim = case.cluster, loss.claim
+    ref = Ref("PersistentVolume", "", claim.volume_name)
+    if not claim.volume_name and claim.phase != "Bound":
+        return None
+    pv = cluster.volume(claim.volume_name)
+    if pv and pv.bound_to.name and pv.bound_to != claim.ref:
+        return None
+    policy = _policy_after(cluster, pv) if pv else ""
+    if loss.is_deleted and not policy:
+        if claim.phase == "Lost":
+            return None
+        gap = cluster.gap_about(ref) if not pv else Gap(str(ref), "It shows no reclaim policy.", "Look at it.")
+        why = f"The claim goes, and whether its data ({_size(claim, pv)}) goes too is not known. {gap.why}"
+        return not_known(case, Gap(str(claim.ref), why, gap.fix), *loss.reasons)
+    fault, evidence = _fault_of(loss, policy, volume_goes=ref in removed), [*loss.reasons[-3:]]
+    if len(loss.reasons) > 3:
+        evidence[0] = loss.reasons[0]
+    if loss.is_deleted:
+        evidence.append(f"{ref} has reclaim policy {policy}.")
+    elif policy not in ("", "Retain"):
+        evidence.append(f"{ref} has reclaim policy {policy}: deleting or pruning the claim destroys the data.")
+    if policy not in ("", "Retain") and cluster.manifests.get(ref):
+        fault = replace(fault, steps=(*fault.steps, _KEEP_IN_MANIFEST))
+    if loss.replacement and fault.effect is Effect.BLOCKS:
+        fault = replace(fault, message=f"{fault.message} {{user}} would start on an empty one: {{replacement}}.")
+    evidence.append(_snapshots(cluster, loss))
+    return case.problem(
+        fault,
+        *evidence,
+        claim=claim.ref,
+        volume=Volume(pv_name=ref.name),
+        user=loss.user,
+        replacement=loss.replacement,
+        size=_size(claim, pv),
+        record=f"{ref.name}.yaml",
+    )
+
+
+def _fault_of(loss: Loss, policy: str, *, volume_goes: bool) -> FaultType:
+    if not loss.is_deleted:
+        fault = REPLACED if loss.replacement else LEFT_BEHIND
+        return fault if policy == "Retain" else replace(fault, steps=(_KEEP, *fault.steps))
+    if policy == "Retain":
+        fault = REPLACED if loss.replacement else LEFT_BEHIND
+        return replace(fault, steps=(_SAVE if volume_goes else _HAND_BACK,))
+    fault = SCRATCH_DESTROYED if is_ephemeral(loss.claim) else DESTROYED
+    return replace(fault, steps=(*fault.steps, _SAVE if volume_goes else _HAND_BACK))
+
+
+def of_volume(case: Case, pv: PersistentVolume, reasons: Sequence[str]) -> Problem:
+    """For a PersistentVolume that is deleted without its claim."""
+    fault = VOLUME_DELETED
+    if pv.phase != "Bound":
+        message = "The change removes the record of the volume {volume} ({size}), and leaves its data behind."
+        fault = replace(LEFT_BEHIND, message=message, subject="{pv}", steps=(_SAVE,))
+    if not pv.is_retained:
+        if pv.phase in ("Released", "Failed"):
+            fault = replace(DESTROYED, subject="{pv}", steps=(_SAVE,))
+        fault = replace(fault, steps=(_KEEP, *fault.steps))
+    policy = f"It has reclaim policy {pv.reclaim_policy or 'that is not known'}."
+    claim = case.cluster.claim(pv.bound_to)
+    snapshots = _snapshots(case.cluster, Loss(claim, ())) if claim else "Whether it has a snapshot is not known."
+    evidence = (*reasons, policy, snapshots)
+    volume = Volume(pv_name=pv.name)
+    return case.problem(fault, *evidence, volume=volume, pv=pv.ref, size=_size(None, pv), record=f"{pv.name}.yaml")
+
+
+def not_known(case: Case, gap: Gap, *evidence: str) -> Problem:
+    return case.unknown("data.not-known", gap, *evidence)
+
+
+def _policy_after(cluster: Cluster, pv: PersistentVolume) -> str:
+    """Tools apply before they prune."""
+    applied = cluster.manifests.get(pv.ref)
+    return (applied.reclaim_policy if isinstance(applied, PersistentVolume) else "") or pv.reclaim_policy
+
+
+def _size(claim: Claim | None, pv: PersistentVolume | None) -> str:
+    sizes = [pv.size if pv else "", *((claim.capacity, claim.size) if claim else ())]
+    return next(filter(None, sizes), "size not known")
+
+
+def _snapshots(cluster: Cluster, loss: Loss) -> str:
+    claim = loss.claim
+    ready = [
+        each
+        for each in cluster.all(Snapshot, claim.namespace)
+        # An older one is of an earlier claim of that name.
+        if each.claim_name == claim.name and each.is_ready and (each.created or claim.created) >= claim.created
+    ]
+    if not ready:
+        gap = cluster.gap("VolumeSnapshot", claim.namespace)
+        return f"Whether it has a snapshot is not known. {gap.why}" if gap else "It has no VolumeSnapshot."
+    newest = max(ready, key=lambda each: each.created)
+    age = age_of(cluster, newest.created)
+    text = f"Its newest snapshot is {newest.name}" + (f", {age} old" if age else "")
+    return f"{text}, and goes with the namespace." if loss.namespace_goes else f"{text}."

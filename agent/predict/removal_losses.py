@@ -1,0 +1,220 @@
+"""Will this change destroy data? Gives each volume that it destroys, leaves behind or replaces."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from volready.agent.cluster.origin import Gap
+from volready.agent.cluster.store import Cluster
+from volready.agent.common.objects import Ref
+from volready.agent.faults import data_loss
+from volready.agent.faults.case import Case
+from volready.agent.faults.data_loss import Loss
+from volready.agent.faults.problem import Problem, merged
+from volready.agent.kube.paths import RESOURCES
+from volready.agent.predict.removal import Change, Removal
+from volready.agent.predict.removal_users import (
+    Succession,
+    User,
+    Users,
+    has_claims,
+    names_claim,
+    ordinal_of,
+    ordinals,
+)
+from volready.agent.report.forecast import Forecast, Prediction
+from volready.agent.volumes.model import CLAIM, Claim, PersistentVolume
+from volready.agent.volumes.workloads import WORKLOADS, Workload
+
+NOTHING_LOST = "No volume would be destroyed, left behind or replaced by an empty one."
+_BY_HAND = "Find the claims that it made, and set their volumes' reclaim policy to Retain first."
+
+
+def add_losses(forecast: Forecast, cluster: Cluster, change: Change) -> None:
+    """Each volume gets an entry, under the name of its claim."""
+    problems = _Survey(Removal(cluster, change)).problems()
+    entries = {each.name: each for each in forecast.predictions}
+    for ref, problem in problems.items():
+        if entry := entries.get(str(ref)):
+            entry.problems = merged([problem, *entry.problems])
+        else:
+            forecast.predictions.append(Prediction(str(ref), [problem]))
+    if change.is_given:
+        forecast.why_unjudged = ""
+        if not problems:
+            forecast.notes.insert(0, NOTHING_LOST)
+
+
+class _Survey:
+    def __init__(self, removal: Removal) -> None:
+        self._removal, self._cluster, self._users = removal, removal.cluster, Users(removal)
+        self._unknown: dict[Ref, Problem] = {}
+
+    def problems(self) -> dict[Ref, Problem]:
+        """Of several things that befall one claim, the first that is found counts."""
+        losses: dict[Ref, Loss] = {}
+        for loss in (*self._deleted_claims(), *self._dropped_claims(), *self._spared_claims()):
+            first = losses.setdefault(loss.claim.ref, loss)
+            if loss.replacement and not first.replacement:
+                losses[loss.claim.ref] = replace(first, user=loss.user, replacement=loss.replacement)
+        self._note_what_cannot_be_followed()
+        found = {}
+        for ref, loss in losses.items():
+            if not loss.is_deleted and (operated := self._operator_of(loss.claim)):
+                self._note_operator(loss.claim, operated)
+            elif problem := data_loss.of_claim(Case(self._cluster, ref), loss, self._removal.removed):
+                found[ref] = problem
+        for ref, reasons in self._removal.removed.items():
+            pv = self._cluster.existing(ref) if ref.kind == "PersistentVolume" else None
+            if isinstance(pv, PersistentVolume) and not (pv.bound_to in losses and losses[pv.bound_to].is_deleted):
+                found[ref] = data_loss.of_volume(Case(self._cluster, ref), pv, reasons)
+        return self._unknown | found
+
+    def _claims_in(self, namespace: str) -> list[Claim]:
+        """Those that exist, and so may hold data."""
+        self._cluster.knows_all(Claim, namespace)
+        return [each for each in self._cluster.kept_in(CLAIM, namespace) if isinstance(each, Claim)]
+
+    def _deleted_claims(self) -> Iterator[Loss]:
+        for namespace in self._removal.namespaces:
+            for claim in self._claims_in(namespace):
+                if reasons := self._removal.why_gone(claim.ref):
+                    namespace_goes = bool(self._removal.why_gone(Ref("Namespace", "", claim.namespace)))
+                    user = None if namespace_goes else self._users.remaining_user(claim.ref)
+                    if user and not data_loss.is_ephemeral(claim):
+                        reasons += (f"{user} still names the claim, which goes when its last pod ends.",)
+                    yield Loss(claim, reasons, is_deleted=True, namespace_goes=namespace_goes)
+                elif operated := self._operator_of(claim):
+                    self._note_operator(claim, operated)
+
+    def _dropped_claims(self) -> Iterator[Loss]:
+        for succession in self._users.successions():
+            old = succession.old
+            claims = self._claims_in(old.namespace)
+            if gap := self._cluster.gap(CLAIM, old.namespace):
+                self._note_unknown(old.ref, gap)
+            for claim in claims:
+                is_its = names_claim(old, claim.ref) and not data_loss.is_ephemeral(claim)
+                if is_its and (loss := self._loss_in(succession, claim)):
+                    yield loss
+
+    def _loss_in(self, succession: Succession, claim: Claim) -> Loss | None:
+        old, new = succession
+        if new and names_claim(new, claim.ref):
+            return self._scaled_away(old, new, claim)
+        reasons = self._removal.why_gone(old.ref)
+        if reasons and isinstance(old, Workload) and _goes_with_set(old, claim):
+            return Loss(claim, (*reasons, "It has whenDeleted: Delete."), is_deleted=True)
+        if not reasons and new:
+            reasons = (f"{old.ref} no longer names the claim.",)
+            if new.ref != old.ref:
+                reasons = (f"The pods of {new.ref} have the labels of those of {old.ref}, but not their claims.",)
+        user = self._users.remaining_user(claim.ref)
+        if claim.is_being_deleted and not user:
+            return Loss(claim, (*reasons, "Only its pods keep the claim, which is Terminating."), is_deleted=True)
+        replacement = self._users.replacement(claim.ref, succession)
+        if user and not replacement:
+            return None
+        if kept := self._removal.spared.get(claim.ref):
+            reasons += (kept,)
+        return Loss(claim, reasons, user=(new or old).ref, replacement=replacement)
+
+    def _scaled_away(self, old: User, new: User, claim: Claim) -> Loss | None:
+        ordinal = ordinal_of(new, claim.ref)
+        if ordinal is None or not (isinstance(old, Workload) and isinstance(new, Workload)):
+            return None
+        retention = self._users.retention_after(old, new)
+        before, after = ordinals(old, old.retention.replicas), ordinals(new, retention.replicas)
+        # The controller marks a claim as it stops the pod, so one whose pod has gone already stays.
+        if ordinal not in before or ordinal in after:
+            return None
+        reasons = [f"{old.ref} goes from {len(before)} to {len(after)} replicas, and loses {old.name}-{ordinal}."]
+        if new.retention.replicas is None:
+            reasons.append("Its manifest no longer sets replicas, which then falls back to 1.")
+        if retention.when_scaled == "Delete":
+            reasons.append("It has whenScaled: Delete.")
+        return Loss(claim, tuple(reasons), is_deleted=retention.when_scaled == "Delete", user=old.ref)
+
+    def _spared_claims(self) -> Iterator[Loss]:
+        for ref, kept in self._removal.spared.items():
+            claim = self._cluster.existing(ref) if ref.kind == CLAIM else None
+            if isinstance(claim, Claim) and not self._users.remaining_user(ref):
+                yield Loss(claim, (kept,))
+
+    # What is not known.
+
+    def _note_unknown(self, ref: Ref, gap: Gap) -> None:
+        self._unknown.setdefault(ref, data_loss.not_known(Case(self._cluster, ref), gap))
+
+    def _operator_of(self, claim: Claim) -> Ref | None:
+        """A removed resource whose operator may delete this claim, although it does not own it."""
+        for ref in self._removal.removed:
+            if ref.kind in RESOURCES or ref.namespace != claim.namespace:
+                continue
+            outline = self._removal.change.previous.outlines.get(ref)
+            is_named = f"-{ref.name}-" in f"-{claim.name}-" or ref.name in claim.labels.values()
+            if is_named and (not outline or outline.asks_operator_for_storage):
+                return ref
+        return None
+
+    def _note_operator(self, claim: Claim, resource: Ref) -> None:
+        why = f"{resource} goes, and whether its operator then deletes this claim is not known."
+        self._note_unknown(claim.ref, Gap(str(claim.ref), why, _BY_HAND))
+
+    def _note_what_cannot_be_followed(self) -> None:
+        cluster, previous = self._cluster, self._removal.change.previous
+        for ref in (*self._removal.removed, *self._removal.spared):
+            outline = previous.outlines.get(ref)
+            if ref in self._removal.removed and outline and outline.is_installer:
+                why = f"{ref} goes, and may take all that it installed with it."
+                fix = "Render what it installed, and give that to 'volready predict --delete -f'."
+                self._note_unknown(ref, Gap(str(ref), why, fix))
+            elif gap := self._gap_behind(ref):
+                self._note_unknown(ref, gap)
+        for new in cluster.manifests.objects.values():
+            deletes_claims = isinstance(new, Workload) and new.retention.when_scaled == "Delete"
+            if deletes_claims and not cluster.existing(new.ref) and new.ref not in previous.objects:
+                if gap := cluster.origin.gap(new.ref.kind, new.namespace, "get"):
+                    self._note_unknown(new.ref, gap)
+
+    def _gap_behind(self, ref: Ref) -> Gap | None:
+        """Why the volumes that a removed object leads to may not all have been seen."""
+        cluster, previous = self._cluster, self._removal.change.previous
+        outline = previous.outlines.get(ref)
+        if ref.kind == "Namespace":
+            return cluster.gap(CLAIM, ref.name)
+        if outline and outline.defined_kind:
+            return cluster.gap(CLAIM) or cluster.gap("StatefulSet")
+        if ref.kind not in RESOURCES:
+            has_storage = not outline or outline.asks_operator_for_storage
+            return cluster.gap(CLAIM, ref.namespace) if has_storage else None
+        if ref.kind not in (CLAIM, "PersistentVolume", "Pod", *WORKLOADS):
+            return None
+        live = cluster.existing(ref)
+        known = live or previous.objects.get(ref)
+        if isinstance(known, User) and not has_claims(known):
+            return None
+        if not live:
+            return self._misplaced(ref) if cluster.is_missing(ref) else cluster.gap_about(ref)
+        gap = cluster.gap(CLAIM, ref.namespace) if ref.namespace else None
+        if not gap and isinstance(live, Workload) and any(each.is_ephemeral for each in live.spec.volumes):
+            cluster.storage_pods(ref.namespace)
+            return cluster.gap("Pod", ref.namespace)
+        return gap
+
+    def _misplaced(self, ref: Ref) -> Gap | None:
+        """Helm's output seldom names the namespace, and in the wrong one there is nothing to lose."""
+        others = self._cluster.namesakes(ref) if ref.namespace else []
+        neighbours = (each for each in self._removal.change.previous.objects if each.kind in (CLAIM, *WORKLOADS))
+        if not others or any(map(self._cluster.existing, neighbours)):
+            return None
+        why = f"There is no {ref}, but there is one of that name in the namespace {others[0].namespace}."
+        return Gap(str(ref), why, "Name the namespace with -n.")
+
+
+def _goes_with_set(workload: Workload, claim: Claim) -> bool:
+    """The controller makes the StatefulSet the owner of its pods' claims, and may not have done so yet."""
+    ordinal = ordinal_of(workload, claim.ref)
+    has_pod = ordinal is not None and ordinal in ordinals(workload, workload.retention.replicas)
+    return workload.retention.when_deleted == "Delete" and has_pod and not claim.owners
