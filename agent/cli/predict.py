@@ -12,6 +12,7 @@ from volready.agent.cli import options
 from volready.agent.cluster.files import FileOrigin
 from volready.agent.cluster.kinds import Node
 from volready.agent.cluster.live import LiveOrigin
+from volready.agent.cluster.manifests import Manifests
 from volready.agent.cluster.pasted import read_cluster_files
 from volready.agent.cluster.store import Cluster
 from volready.agent.cluster.targets import Question, kind_named, require_namespace
@@ -24,6 +25,8 @@ from volready.agent.kube.errors import ApiError
 from volready.agent.kube.options import connect, has_cluster
 from volready.agent.needs.options import load_catalog
 from volready.agent.predict import deploy, drain, upgrade
+from volready.agent.predict.removal import Change, named_for_deletion
+from volready.agent.predict.removal_losses import add_losses
 from volready.agent.report.forecast import FORMATS, Forecast
 from volready.agent.volumes.selectors import parse_term
 from volready.checks.catalog import Catalog
@@ -32,6 +35,8 @@ from volready.checks.text import printable
 EXAMPLES = """\
 examples:
   volready predict -f app.yaml                   before a deploy; also a folder, or - for Helm's output
+  volready predict -f new/ --previous old/       also which volumes pruning would destroy
+  volready predict --delete ns/shop              the same for a deletion; or --delete -f app.yaml
   volready predict deploy/web pvc/data -n shop   what exists already
   volready predict --drain node1,node2           which pods would not come back; or --drain -l zone=a
   volready predict --kubelet-version 1.31        what that upgrade would break
@@ -45,6 +50,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "object", nargs="*", metavar="KIND/NAME", help="a workload, pod, claim or PersistentVolume"
     )
     options.add_file_argument(parser, "manifests that are to be applied: files, folders, or - for stdin")
+    parser.add_argument(
+        "--previous",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="FILE",
+        help="the manifests that -f replaces; what only they hold is taken as pruned",
+    )
+    parser.add_argument(
+        "--delete",
+        nargs="*",
+        action="extend",
+        metavar="KIND/NAME",
+        help="the objects that are to be deleted; with no names, all of -f, as for an uninstall",
+    )
     options.add_scope_arguments(parser, "for objects that name none; default: the context's")
     parser.add_argument(
         "--drain", nargs="*", action="extend", metavar="NODE,...", help="the nodes that are to be drained"
@@ -75,12 +95,20 @@ def run(args: argparse.Namespace) -> int:
         gc.disable()  # what is read has no cycles, and a large cluster is slow to search for some
         stack.callback(gc.enable)
         cluster, namespace = _cluster(args, catalog, stack)
-        read_objects(args.filename, lambda item, origin: cluster.manifests.add(item, namespace, origin))
+        change = Change(Manifests(catalog), is_uninstall=args.delete == [])
+        _read(args.filename, change.previous if change.is_uninstall else cluster.manifests, namespace)
+        _read(args.previous, change.previous, namespace)
+        change.deleted = named_for_deletion(args.delete or [], cluster, namespace)
         forecast = _answer(args, cluster, [each.within(namespace) for each in named])
+        add_losses(forecast, cluster, change)
     forecast.strict = args.strict
     for piece in FORMATS[args.output](forecast):
         print(piece)
     return options.EXIT_STATUS[forecast.status]
+
+
+def _read(paths: Sequence[str], into: Manifests, namespace: str) -> None:
+    read_objects(paths, lambda item, origin: into.add(item, namespace, origin))
 
 
 def _is_drain(args: argparse.Namespace) -> bool:
@@ -88,9 +116,17 @@ def _is_drain(args: argparse.Namespace) -> bool:
 
 
 def _check_usage(args: argparse.Namespace) -> None:
-    if [args.config, *args.filename, *args.cluster_file].count("-") > 1:
+    if [args.config, *args.filename, *args.previous, *args.cluster_file].count("-") > 1:
         raise UsageError("standard input (-) can be read only once")
-    if not (args.object or args.filename or _is_drain(args) or args.kubelet_version):
+    if args.previous and (not args.filename or args.delete == []):
+        raise UsageError(
+            "--previous needs the manifests that replace them, with -f and without a bare --delete"
+        )
+    if args.delete == [] and not args.filename:
+        raise UsageError("--delete needs KIND/NAME after it, or manifests with -f")
+    if args.delete is not None and (args.object or _is_drain(args) or args.kubelet_version):
+        raise UsageError("give --delete without --drain, --kubelet-version or a KIND/NAME before it")
+    if not (args.object or args.filename or args.delete or _is_drain(args) or args.kubelet_version):
         raise UsageError(
             "give -f FILE, KIND/NAME, --drain NODE or --kubelet-version V\nSee 'volready predict --help'."
         )
@@ -150,6 +186,8 @@ def _cluster(args: argparse.Namespace, catalog: Catalog, stack: ExitStack) -> tu
 def _answer(args: argparse.Namespace, cluster: Cluster, named: list[Ref]) -> Forecast:
     version, namespace = args.kubelet_version.text if args.kubelet_version else "", args.namespace or ""
     review = Review(Context(cluster, version))
+    if args.delete is not None and not cluster.manifests.outlines:
+        return Forecast([])
     if named or args.filename:
         return deploy.before_deploy(review, named)
     if _is_drain(args):

@@ -1,4 +1,4 @@
-"""What a change does to a volume's data, and the steps that keep it. predict/removal_losses.py finds the losses."""
+"""What a change does to a volume's data, and the steps that keep it."""
 
 from __future__ import annotations
 
@@ -20,7 +20,9 @@ from volready.checks.model import Reason
 _KEEP = Step("Before the change, keep the data", RETAIN)
 _SEE_KEPT = Step("See that its reclaim policy is now Retain", "kubectl get pv {volume}")
 _KEEP_IN_MANIFEST = Step("Set Retain in the volume's manifest too, or the next apply sets the policy back")
-_HAND_BACK = Step("After the change, see how to give the volume to a new claim", "volready explain pv/{volume}")
+_HAND_BACK = Step(
+    "After the change, see how to give the volume to a new claim", "volready explain pv/{volume}"
+)
 _SAVE = Step(
     "Before the change, save the record of where the data is", "kubectl get pv {volume} -o yaml > {record}"
 )
@@ -44,7 +46,9 @@ REPLACED = FaultType(
     "{user} would start on an empty volume: {replacement}. Its data stays on {volume} ({size}).",
     subject="{claim}",
     effect=Effect.RISK,
-    steps=(Step("To go on with the data, keep the names that lead to the claim {claim_name}, or copy it first"),),
+    steps=(
+        Step("To go on with the data, keep the names that lead to the claim {claim_name}, or copy it first"),
+    ),
 )
 LEFT_BEHIND = FaultType(
     "data.left-behind",
@@ -93,7 +97,9 @@ def of_claim(case: Case, loss: Loss, removed: Container[Ref]) -> Problem | None:
     if loss.is_deleted and not policy:
         if claim.phase == "Lost":
             return None
-        gap = cluster.gap_about(ref) if not pv else Gap(str(ref), "It shows no reclaim policy.", "Look at it.")
+        gap = (
+            cluster.gap_about(ref) if not pv else Gap(str(ref), "It shows no reclaim policy.", "Look at it.")
+        )
         why = f"The claim goes, and whether its data ({_size(claim, pv)}) goes too is not known. {gap.why}"
         return not_known(case, Gap(str(claim.ref), why, gap.fix), *loss.reasons)
     fault, evidence = _fault_of(loss, policy, volume_goes=ref in removed), [*loss.reasons[-3:]]
@@ -102,11 +108,15 @@ def of_claim(case: Case, loss: Loss, removed: Container[Ref]) -> Problem | None:
     if loss.is_deleted:
         evidence.append(f"{ref} has reclaim policy {policy}.")
     elif policy not in ("", "Retain"):
-        evidence.append(f"{ref} has reclaim policy {policy}: deleting or pruning the claim destroys the data.")
+        evidence.append(
+            f"{ref} has reclaim policy {policy}: deleting or pruning the claim destroys the data."
+        )
     if policy not in ("", "Retain") and cluster.manifests.get(ref):
         fault = replace(fault, steps=(*fault.steps, _KEEP_IN_MANIFEST))
     if loss.replacement and fault.effect is Effect.BLOCKS:
-        fault = replace(fault, message=f"{fault.message} {{user}} would start on an empty one: {{replacement}}.")
+        fault = replace(
+            fault, message=f"{fault.message} {{user}} would start on an empty one: {{replacement}}."
+        )
     evidence.append(_snapshots(cluster, loss))
     return case.problem(
         fault,
@@ -143,10 +153,14 @@ def of_volume(case: Case, pv: PersistentVolume, reasons: Sequence[str]) -> Probl
         fault = replace(fault, steps=(_KEEP, *fault.steps))
     policy = f"It has reclaim policy {pv.reclaim_policy or 'that is not known'}."
     claim = case.cluster.claim(pv.bound_to)
-    snapshots = _snapshots(case.cluster, Loss(claim, ())) if claim else "Whether it has a snapshot is not known."
+    snapshots = (
+        _snapshots(case.cluster, Loss(claim, ())) if claim else "Whether it has a snapshot is not known."
+    )
     evidence = (*reasons, policy, snapshots)
     volume = Volume(pv_name=pv.name)
-    return case.problem(fault, *evidence, volume=volume, pv=pv.ref, size=_size(None, pv), record=f"{pv.name}.yaml")
+    return case.problem(
+        fault, *evidence, volume=volume, pv=pv.ref, size=_size(None, pv), record=f"{pv.name}.yaml"
+    )
 
 
 def not_known(case: Case, gap: Gap, *evidence: str) -> Problem:
@@ -170,7 +184,9 @@ def _snapshots(cluster: Cluster, loss: Loss) -> str:
         each
         for each in cluster.all(Snapshot, claim.namespace)
         # An older one is of an earlier claim of that name.
-        if each.claim_name == claim.name and each.is_ready and (each.created or claim.created) >= claim.created
+        if each.claim_name == claim.name
+        and each.is_ready
+        and (each.created or claim.created) >= claim.created
     ]
     if not ready:
         gap = cluster.gap("VolumeSnapshot", claim.namespace)

@@ -48,7 +48,9 @@ def named_for_deletion(words: Sequence[str], cluster: Cluster, namespace: str) -
         kind = "Namespace" if kind_word.lower() in _NAMESPACE_WORDS else kind_named(kind_word)
         if name and kind in _LEAD_TO_VOLUMES:
             ref = Ref(kind, "" if kind in (*CLUSTER_KINDS, "Namespace") else namespace, name)
-            is_missing = cluster.has_namespace(name) is False if kind == "Namespace" else cluster.is_missing(ref)
+            is_missing = (
+                cluster.has_namespace(name) is False if kind == "Namespace" else cluster.is_missing(ref)
+            )
             if is_missing:
                 raise no_such_object(cluster, ref)
             found.append(ref)

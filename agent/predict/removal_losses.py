@@ -67,7 +67,9 @@ class _Survey:
                 found[ref] = problem
         for ref, reasons in self._removal.removed.items():
             pv = self._cluster.existing(ref) if ref.kind == "PersistentVolume" else None
-            if isinstance(pv, PersistentVolume) and not (pv.bound_to in losses and losses[pv.bound_to].is_deleted):
+            if isinstance(pv, PersistentVolume) and not (
+                pv.bound_to in losses and losses[pv.bound_to].is_deleted
+            ):
                 found[ref] = data_loss.of_volume(Case(self._cluster, ref), pv, reasons)
         return self._unknown | found
 
@@ -109,10 +111,14 @@ class _Survey:
         if not reasons and new:
             reasons = (f"{old.ref} no longer names the claim.",)
             if new.ref != old.ref:
-                reasons = (f"The pods of {new.ref} have the labels of those of {old.ref}, but not their claims.",)
+                reasons = (
+                    f"The pods of {new.ref} have the labels of those of {old.ref}, but not their claims.",
+                )
         user = self._users.remaining_user(claim.ref)
         if claim.is_being_deleted and not user:
-            return Loss(claim, (*reasons, "Only its pods keep the claim, which is Terminating."), is_deleted=True)
+            return Loss(
+                claim, (*reasons, "Only its pods keep the claim, which is Terminating."), is_deleted=True
+            )
         replacement = self._users.replacement(claim.ref, succession)
         if user and not replacement:
             return None
@@ -129,7 +135,9 @@ class _Survey:
         # The controller marks a claim as it stops the pod, so one whose pod has gone already stays.
         if ordinal not in before or ordinal in after:
             return None
-        reasons = [f"{old.ref} goes from {len(before)} to {len(after)} replicas, and loses {old.name}-{ordinal}."]
+        reasons = [
+            f"{old.ref} goes from {len(before)} to {len(after)} replicas, and loses {old.name}-{ordinal}."
+        ]
         if new.retention.replicas is None:
             reasons.append("Its manifest no longer sets replicas, which then falls back to 1.")
         if retention.when_scaled == "Delete":
@@ -173,10 +181,14 @@ class _Survey:
             elif gap := self._gap_behind(ref):
                 self._note_unknown(ref, gap)
         for new in cluster.manifests.objects.values():
-            deletes_claims = isinstance(new, Workload) and new.retention.when_scaled == "Delete"
-            if deletes_claims and not cluster.existing(new.ref) and new.ref not in previous.objects:
-                if gap := cluster.origin.gap(new.ref.kind, new.namespace, "get"):
-                    self._note_unknown(new.ref, gap)
+            if not isinstance(new, Workload) or new.retention.when_scaled != "Delete":
+                continue
+            if cluster.existing(new.ref) or new.ref in previous.objects:
+                continue
+            gap = cluster.origin.gap(new.ref.kind, new.namespace, "get")
+            has_data = any(names_claim(new, each.ref) for each in self._claims_in(new.namespace))
+            if gap and (has_data or cluster.gap(CLAIM, new.namespace)):
+                self._note_unknown(new.ref, gap)
 
     def _gap_behind(self, ref: Ref) -> Gap | None:
         """Why the volumes that a removed object leads to may not all have been seen."""
@@ -206,7 +218,9 @@ class _Survey:
     def _misplaced(self, ref: Ref) -> Gap | None:
         """Helm's output seldom names the namespace, and in the wrong one there is nothing to lose."""
         others = self._cluster.namesakes(ref) if ref.namespace else []
-        neighbours = (each for each in self._removal.change.previous.objects if each.kind in (CLAIM, *WORKLOADS))
+        neighbours = (
+            each for each in self._removal.change.previous.objects if each.kind in (CLAIM, *WORKLOADS)
+        )
         if not others or any(map(self._cluster.existing, neighbours)):
             return None
         why = f"There is no {ref}, but there is one of that name in the namespace {others[0].namespace}."

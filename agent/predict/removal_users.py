@@ -64,7 +64,9 @@ class Users:
             yield Succession(old, next((new for new in newcomers if _may_replace(new, old)), None))
         for new in newcomers:  # a renamed workload, where it is not known that the old one goes
             for old in self._existing(new.namespace, ("Deployment", "StatefulSet")):
-                is_left = old.ref not in self._cluster.manifests.objects and not self._removal.why_gone(old.ref)
+                is_left = old.ref not in self._cluster.manifests.objects and not self._removal.why_gone(
+                    old.ref
+                )
                 if is_left and has_claims(old) and _has_same_pods(new, old):
                     yield Succession(old, new)
 
@@ -86,7 +88,9 @@ class Users:
         found = []
         for kind in kinds:
             for each in self._cluster.all_of_kind(Workload, kind, namespace):
-                live = self._cluster.existing(each.ref) if each.ref in self._cluster.manifests.objects else each
+                live = (
+                    self._cluster.existing(each.ref) if each.ref in self._cluster.manifests.objects else each
+                )
                 if isinstance(live, Workload):
                     found.append(live)
         return found
@@ -174,5 +178,3 @@ def _may_replace(new: User, old: User) -> bool:
 
     is_alike = bool(claimed(new) & claimed(old)) or _has_same_pods(new, old)
     return new.namespace == old.namespace and is_alike
-
-
