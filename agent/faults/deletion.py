@@ -129,7 +129,7 @@ def _steps_for_claim(cluster: Cluster, claim: Claim, volume: Volume) -> list[Ste
         keep.append(_save_volume(pv))
     return [
         *keep,
-        *_let_claim_go(cluster, claim, ref, holders),
+        *_let_claim_go(claim, ref, holders),
         Step("See that the claim has gone", recovery.wait_until_gone(claim.ref)),
         Step(
             "The data is still there. This says how to give it to a new claim",
@@ -184,7 +184,7 @@ def _make_claim_again(claim: Claim, pv: PersistentVolume, holders: list[Pod]) ->
         yield Step(f"Start pod {pod.name} again", recovery.create_from_copy(pod.ref))
 
 
-def _let_claim_go(cluster: Cluster, claim: Claim, volume: Ref, holders: list[Pod]) -> Iterator[Step]:
+def _let_claim_go(claim: Claim, volume: Ref, holders: list[Pod]) -> Iterator[Step]:
     if finished := [pod for pod in holders if pod.is_finished and not pod.deleted]:
         yield Step(
             f"Delete the finished {names_of(finished)}; the logs go too",
@@ -198,7 +198,7 @@ def _let_claim_go(cluster: Cluster, claim: Claim, volume: Ref, holders: list[Pod
         )
     is_in_use = any(not pod.deleted and not pod.is_finished for pod in holders)
     others = [each for each in claim.finalizers if each != _IN_USE]
-    if is_in_use or (not (holders or others) and cluster.gap("Pod", claim.namespace)):
+    if is_in_use or not (holders or others):
         yield Step("Only then stop the pods that use the claim", risk="disruptive")
     if others:
         yield Step(f"Get the controller running that removes {listing(others)}. {_KEEP_FINALIZERS}")

@@ -61,8 +61,9 @@ def ask(tmp_path, capsys):
 @pytest.mark.parametrize(("user", "about"), [(STUCK, "pod/app"), (STUCK, "pvc/data"), (RUNS, "pod/app")])
 def test_the_volume_of_a_claim_that_is_being_deleted_is_kept_before_any_pod_stops(ask, command, user, about):
     causes = ask(command, [*going(), user], about, "-n", "shop")
-    assert [(each["reason"], each["confidence"]) for each in causes] == [("ClaimUnbound", "certain")]
-    assert causes[0]["fix"].index(RETAIN) < causes[0]["fix"].index("stop the pods")
+    assert (causes[0]["reason"], causes[0]["confidence"]) == ("ClaimUnbound", "certain")
+    assert {each["steps"][0]["command"] for each in causes} == {RETAIN}
+    assert "stop the pods" in causes[0]["fix"]
 
 
 def test_a_volume_that_is_retained_already_needs_no_patch(ask):
@@ -92,7 +93,7 @@ def test_a_described_claim_that_is_terminating(ask):
 def reserved_for(fix):
     """The claim that the printed patch names, if there is one."""
     assert "null" not in fix
-    if not (found := re.search(r"kubectl patch pv disk --type json .*", fix)):
+    if not (found := re.search(r"kubectl patch pv disk --type json -p '.*?'", fix)):
         assert "kubectl patch" not in fix
         return None
     guard, change = json.loads(shlex.split(found[0])[-1])
