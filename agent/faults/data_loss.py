@@ -11,28 +11,17 @@ from volready.agent.cluster.store import Cluster
 from volready.agent.common.objects import Ref
 from volready.agent.faults.age import age_of
 from volready.agent.faults.case import Case
-from volready.agent.faults.deletion import RETAIN
 from volready.agent.faults.problem import Effect, FaultType, Problem
+from volready.agent.faults.recovery import command, data_is_kept, keep_data, save_copy
 from volready.agent.volumes.model import Claim, PersistentVolume, Volume
 from volready.checks.errors.model import Step
 from volready.checks.model import Reason
-
-_KEEP = Step("Before the change, keep the data", RETAIN)
-_SEE_KEPT = Step("See that its reclaim policy is now Retain", "kubectl get pv {volume}")
-_KEEP_IN_MANIFEST = Step("Set Retain in the volume's manifest too, or the next apply sets the policy back")
-_HAND_BACK = Step(
-    "After the change, see how to give the volume to a new claim", "volready explain pv/{volume}"
-)
-_SAVE = Step(
-    "Before the change, save the record of where the data is", "kubectl get pv {volume} -o yaml > {record}"
-)
 
 DESTROYED = FaultType(
     "data.destroyed",
     Reason.DataLoss,
     "The change destroys the volume {volume} ({size}) and all of its data.",
     subject="{claim}",
-    steps=(_KEEP, _SEE_KEPT),
 )
 # It has an id of its own, as most users will accept it.
 SCRATCH_DESTROYED = replace(
@@ -46,9 +35,6 @@ REPLACED = FaultType(
     "{user} would start on an empty volume: {replacement}. Its data stays on {volume} ({size}).",
     subject="{claim}",
     effect=Effect.RISK,
-    steps=(
-        Step("To go on with the data, keep the names that lead to the claim {claim_name}, or copy it first"),
-    ),
 )
 LEFT_BEHIND = FaultType(
     "data.left-behind",
@@ -56,7 +42,6 @@ LEFT_BEHIND = FaultType(
     "The change leaves the volume {volume} ({size}) behind: its data stays, and nothing uses it.",
     subject="{claim}",
     effect=Effect.RISK,
-    steps=(Step("A pod that names the claim {claim_name} gets the data back"),),
 )
 VOLUME_DELETED = FaultType(
     "data.volume-deleted",
@@ -64,7 +49,6 @@ VOLUME_DELETED = FaultType(
     "The volume {volume} ({size}) would stay Terminating, which cannot be undone, and go with its claim.",
     subject="{pv}",
     effect=Effect.RISK,
-    steps=(_SAVE,),
 )
 
 
@@ -102,64 +86,78 @@ def of_claim(case: Case, loss: Loss, removed: Container[Ref]) -> Problem | None:
         )
         why = f"The claim goes, and whether its data ({_size(claim, pv)}) goes too is not known. {gap.why}"
         return not_known(case, Gap(str(claim.ref), why, gap.fix), *loss.reasons)
-    fault, evidence = _fault_of(loss, policy, volume_goes=ref in removed), [*loss.reasons[-3:]]
-    if len(loss.reasons) > 3:
-        evidence[0] = loss.reasons[0]
+    evidence = [*loss.reasons] if len(loss.reasons) <= 3 else [loss.reasons[0], *loss.reasons[-2:]]
+    steps = []
     if loss.is_deleted:
         evidence.append(f"{ref} has reclaim policy {policy}.")
     elif policy not in ("", "Retain"):
         evidence.append(
             f"{ref} has reclaim policy {policy}: deleting or pruning the claim destroys the data."
         )
-    if policy not in ("", "Retain") and cluster.manifests.get(ref):
-        fault = replace(fault, steps=(*fault.steps, _KEEP_IN_MANIFEST))
-    if loss.replacement and fault.effect is Effect.BLOCKS:
-        fault = replace(
-            fault, message=f"{fault.message} {{user}} would start on an empty one: {{replacement}}."
+    if policy != "Retain":
+        steps += _keeping(cluster, ref)
+    if not loss.is_deleted:
+        steps.append(
+            Step(f"To go on with the data, let the pods name the claim {claim.name}, or copy it first")
         )
-    evidence.append(_snapshots(cluster, loss))
+    elif ref in removed:
+        steps.append(_save_record(ref))
+    else:
+        explain = command("volready explain pv/{name}", name=ref.name)
+        steps.append(Step("After the change, see how to give the volume to a new claim", explain))
     return case.problem(
-        fault,
+        _fault_of(loss, policy),
         *evidence,
-        claim=claim.ref,
+        _snapshots(cluster, loss),
+        steps=steps,
         volume=Volume(pv_name=ref.name),
+        claim=claim.ref,
         user=loss.user,
         replacement=loss.replacement,
         size=_size(claim, pv),
-        record=f"{ref.name}.yaml",
     )
 
 
-def _fault_of(loss: Loss, policy: str, *, volume_goes: bool) -> FaultType:
-    if not loss.is_deleted:
-        fault = REPLACED if loss.replacement else LEFT_BEHIND
-        return fault if policy == "Retain" else replace(fault, steps=(_KEEP, *fault.steps))
-    if policy == "Retain":
-        fault = REPLACED if loss.replacement else LEFT_BEHIND
-        return replace(fault, steps=(_SAVE if volume_goes else _HAND_BACK,))
-    fault = SCRATCH_DESTROYED if is_ephemeral(loss.claim) else DESTROYED
-    return replace(fault, steps=(*fault.steps, _SAVE if volume_goes else _HAND_BACK))
+def _fault_of(loss: Loss, policy: str) -> FaultType:
+    if not loss.is_deleted or policy == "Retain":
+        return REPLACED if loss.replacement else LEFT_BEHIND
+    if loss.replacement:
+        then = "{user} would start on an empty one: {replacement}."
+        return replace(DESTROYED, message=f"{DESTROYED.message} {then}")
+    return SCRATCH_DESTROYED if is_ephemeral(loss.claim) else DESTROYED
+
+
+def _keeping(cluster: Cluster, pv: Ref) -> list[Step]:
+    steps = [keep_data(pv), Step("Make the change only once this succeeds", data_is_kept(pv))]
+    if cluster.manifests.get(pv):
+        steps.append(Step("Set Retain in the volume's manifest too, or the next apply sets the policy back"))
+    return steps
+
+
+def _save_record(pv: Ref) -> Step:
+    return Step("Before the change, save the only record of where the data is", save_copy(pv, {}))
 
 
 def of_volume(case: Case, pv: PersistentVolume, reasons: Sequence[str]) -> Problem:
     """For a PersistentVolume that is deleted without its claim."""
-    fault = VOLUME_DELETED
-    if pv.phase != "Bound":
-        message = "The change removes the record of the volume {volume} ({size}), and leaves its data behind."
-        fault = replace(LEFT_BEHIND, message=message, subject="{pv}", steps=(_SAVE,))
-    if not pv.is_retained:
-        if pv.phase in ("Released", "Failed"):
-            fault = replace(DESTROYED, subject="{pv}", steps=(_SAVE,))
-        fault = replace(fault, steps=(_KEEP, *fault.steps))
-    policy = f"It has reclaim policy {pv.reclaim_policy or 'that is not known'}."
-    claim = case.cluster.claim(pv.bound_to)
-    snapshots = (
-        _snapshots(case.cluster, Loss(claim, ())) if claim else "Whether it has a snapshot is not known."
-    )
-    evidence = (*reasons, policy, snapshots)
-    volume = Volume(pv_name=pv.name)
+    cluster = case.cluster
+    if pv.phase == "Bound":
+        fault = VOLUME_DELETED
+    elif pv.is_retired and not pv.is_retained:
+        fault = replace(DESTROYED, subject="{pv}")
+    else:
+        fault = replace(LEFT_BEHIND, subject="{pv}")
+    claim = cluster.claim(pv.bound_to)
+    keeping = [] if pv.is_retained else _keeping(cluster, pv.ref)
     return case.problem(
-        fault, *evidence, volume=volume, pv=pv.ref, size=_size(None, pv), record=f"{pv.name}.yaml"
+        fault,
+        *reasons,
+        f"Its reclaim policy is {pv.reclaim_policy or 'not known'}.",
+        _snapshots(cluster, Loss(claim, ())) if claim else "Whether it has a snapshot is not known.",
+        steps=[*keeping, _save_record(pv.ref)],
+        volume=Volume(pv_name=pv.name),
+        pv=pv.ref,
+        size=_size(None, pv),
     )
 
 
