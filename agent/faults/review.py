@@ -72,14 +72,23 @@ class Review:
         case = Case(self.cluster, attachment.ref, volumes=[self.cluster.named_volume(attachment.volume_name)])
         return [problem for fault in listing.OF_AN_ATTACHMENT for problem in fault(case, attachment)]
 
-    def of_own_objects(self, volume: Volume, *, with_attachments: bool) -> list[Problem]:
+    def of_own_objects(self, volume: Volume) -> list[Problem]:
         """Of the claim and the PersistentVolume behind a volume that exists, and of its attachments."""
         problems = self.of_claim_itself(volume.claim) if volume.claim and volume.claim.uid else []
         if volume.pv and volume.is_its_own:
             problems += self.of_volume_itself(volume.pv)
-            for attachment in self.cluster.attachments_of(volume) if with_attachments else []:
+            for attachment in self.cluster.attachments_of(volume):
                 problems += self.of_attachment(attachment)
         return problems
+
+    def of_growth(self, case: Case, volume: Volume) -> list[Problem]:
+        """Of a claim's own faults, only a failed resize is news to its pod."""
+        problems = self.of_claim_itself(volume.claim) if volume.claim and volume.claim.uid else []
+        return [
+            Problem(each.effect, replace(each.cause, pods=case.pods))
+            for each in problems
+            if each.cause.reason is Reason.ResizeStuck
+        ]
 
     def of_existing_pod(self, known: Case) -> PodCase:
         """On its own node if it has one. It takes nothing from other pods."""
@@ -109,6 +118,11 @@ class Review:
             is_booked=is_booked,
         )
         self._examine(case)
+        for volume in case.volumes:
+            if case.is_made_up:
+                case.problems += self.of_own_objects(volume)
+            else:
+                case.problems += (each.having(Effect.RISK) for each in self.of_growth(case, volume))
         if is_booked and not case.is_placed:
             self._book(case)
         return case
