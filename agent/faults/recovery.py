@@ -20,6 +20,7 @@ from volready.checks.errors.model import Step
 from volready.checks.errors.templates import can_be_typed, fill_command
 from volready.checks.text import listing
 
+RETAIN = """kubectl patch pv {volume} -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'"""
 _BINDING_NOTES = ("pv.kubernetes.io/bind-completed", "pv.kubernetes.io/bound-by-controller", SELECTED_NODE)
 
 
@@ -56,10 +57,9 @@ def wait_until_gone(ref: Ref, timeout: str = "5m") -> str:
 
 
 def keep_data(volume: Ref) -> Step:
-    patch = as_json({"spec": {"persistentVolumeReclaimPolicy": "Retain"}})
     return Step(
         "Keep the data: with reclaim policy Retain, the volume outlives its claim",
-        kubectl("patch", volume, "-p {patch}", patch=patch),
+        command(RETAIN, volume=volume.name),
     )
 
 
