@@ -24,6 +24,7 @@ its own. How it is installed is said by keywords, for which see Install:
 | nfs       | server, share       | cephfs    | monitors, key                 |
 | glusterfs | server, share       | smb       | source (//HOST/SHARE)         |
 
+For volumes that are provisioned, attached, grown and deleted, see storage.py.
 A Node's kernel and devices serve only for tmpfs, bind and glusterfs.
 """
 
@@ -54,6 +55,7 @@ class Install:
     propagation: str = "shared"  # Bidirectional; "slave" is HostToContainer, and "private" None
     on_host: bool = False  # in the node's own mount namespace, as a systemd service would be
     registers: bool = True  # False where the kubelet cannot find it, so that nothing waits for that
+    backend: str = ""  # the folder of its volumes, with which it serves the controller's calls too
 
 
 class CsiPlugin(Resource):
@@ -86,7 +88,8 @@ class CsiPlugin(Resource):
 
     def driver_command(self):
         """It says "serving" when it does."""
-        return self._python("driver", self.socket, self._state)
+        backend = [self.install.backend] if self.install.backend else []
+        return self._python("driver", self.socket, self._state, *backend)
 
     def _python(self, part, *arguments):
         return ["/usr/bin/python3", f"{self._state}/{part}.py", self.name, *arguments]

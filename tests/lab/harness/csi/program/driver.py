@@ -1,6 +1,7 @@
-"""The Identity and Node services of a CSI driver. Usage: driver.py NAME SOCKET STATE_DIR
+"""A CSI driver. Usage: driver.py NAME SOCKET STATE_DIR [BACKEND_DIR]
 
 A file in STATE_DIR called "hang" or "not-ready" switches that fault on.
+With a backend it is a controller too.
 """
 
 import hashlib
@@ -11,14 +12,16 @@ import time
 from pathlib import Path
 
 import grpc
+from controller import Backend
 from wire import decode, encode, serve, text, text_map
 
 VOLUME_SCRIPT = Path(__file__).with_name("volume.sh")
+EXPAND_VOLUME = 3
 
 
 class Driver:
-    def __init__(self, name, state):
-        self.name, self.state = name, state
+    def __init__(self, name, state, backend):
+        self.name, self.state, self.backend = name, state, backend
 
     def services(self):
         identity = {
@@ -32,7 +35,12 @@ class Driver:
             "NodePublishVolume": self.publish,
             "NodeUnpublishVolume": self.unpublish,
         }
-        return {"csi.v1.Identity": identity, "csi.v1.Node": node}
+        services = {"csi.v1.Identity": identity, "csi.v1.Node": node}
+        if self.backend:
+            node["NodeGetCapabilities"] = lambda *_: encode(encode(encode(EXPAND_VOLUME)))
+            node["NodeExpandVolume"] = self.backend.expand_on_node
+            services["csi.v1.Controller"] = self.backend.controller()
+        return services
 
     def is_ready(self):
         return not (self.state / "not-ready").exists()
@@ -50,9 +58,13 @@ class Driver:
         options = ["ro" if request[6] else "rw", *(flag.decode() for flag in mount[2])]
         settings = text_map(request, 8) | text_map(request, 7)
         settings |= {"fs_type": text(mount, 1) or "ext4", "options": ",".join(options)}
+        if self.backend and "protocol" not in settings:
+            settings |= self.backend.mount_settings(text(request, 1), context)
         self._run("publish", text(request, 4), settings, context)
 
     def unpublish(self, request, context):
+        if self.backend:
+            self.backend.fail_if_told("NodeUnpublishVolume", text(request, 1), context)
         self._run("unpublish", text(request, 2), {}, context)
 
     def _run(self, verb, target, settings, context):
@@ -72,6 +84,6 @@ class Driver:
 
 
 if __name__ == "__main__":
-    name, socket, state = sys.argv[1:]
-    driver = Driver(name, Path(state))
+    name, socket, state, *backend = sys.argv[1:]
+    driver = Driver(name, Path(state), Backend(Path(*backend)) if backend else None)
     serve(socket, driver.services(), driver.hang_if_told)

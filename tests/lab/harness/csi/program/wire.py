@@ -15,15 +15,20 @@ def _varint(number):
 
 
 def encode(*values):
-    """A message whose fields 1, 2, ... are these texts, messages or booleans."""
+    """Fields 1, 2, ... are these texts, messages or numbers. None leaves one out, and a list repeats it."""
     message = b""
-    for number, value in enumerate(values, 1):
-        if isinstance(value, bool):
-            message += bytes([number << 3 | VARINT, 1]) if value else b""
-        else:
-            data = value.encode() if isinstance(value, str) else value
-            message += bytes([number << 3 | BYTES]) + _varint(len(data)) + data
+    for number, field in enumerate(values, 1):
+        for value in field if isinstance(field, list) else [field]:
+            if isinstance(value, int):
+                message += bytes([number << 3 | VARINT]) + _varint(value) if value else b""
+            elif value is not None:
+                data = value.encode() if isinstance(value, str) else value
+                message += bytes([number << 3 | BYTES]) + _varint(len(data)) + data
     return message
+
+
+def encode_map(mapping):
+    return [encode(key, value) for key, value in mapping.items()]
 
 
 def decode(message):
@@ -41,6 +46,10 @@ def decode(message):
 
 def text(fields, number):
     return b"".join(fields[number]).decode()
+
+
+def inner(fields, number):
+    return decode(b"".join(fields[number]))
 
 
 def text_map(fields, number):
