@@ -49,7 +49,10 @@ def _is_needed(case: ClusterCase, kind: str) -> bool:
         return any(each.volume_name for each in case.claims)
     if kind == CLAIM:
         is_named = any(pod.claims for pod in cluster.storage_pods(case.namespace))
-        return is_named or any(each.phase == "Bound" for each in cluster.all(PersistentVolume))
+        has_no_storage = cluster.gap("PersistentVolume") and cluster.gap("StorageClass")
+        if is_named or has_no_storage:
+            return True
+        return any(each.phase == "Bound" for each in cluster.all(PersistentVolume))
     return False
 
 

@@ -19,6 +19,7 @@ from volready.agent.faults.context import Context
 from volready.agent.faults.driver import stopped_drivers
 from volready.agent.faults.ignored import is_ignored
 from volready.agent.faults.node import AGENT_SILENT, VOLUME_FULL, troubles_of_node
+from volready.agent.faults.objects import DELETED
 from volready.agent.faults.problem import Effect, Problem, as_one
 from volready.agent.faults.review import Review
 from volready.agent.report.audit import LEVELS, Audit, AuditEntry, Level
@@ -26,7 +27,7 @@ from volready.agent.volumes.meta import ApiObject
 from volready.agent.volumes.model import CLAIM, Claim, PersistentVolume
 from volready.agent.volumes.pods import UNFINISHED
 from volready.agent.volumes.workloads import Pod
-from volready.checks.model import Reason
+from volready.checks.model import Reason, Status
 
 _LEVELS: dict[Effect, Level] = {Effect.BLOCKS: "fail", Effect.RISK: "warn", Effect.UNKNOWN: "unknown"}
 # These are broken now, although the pod runs.
@@ -61,6 +62,7 @@ class _Auditor:
         self.pod_count = 0
         self.young = 0  # pods and claims that wait for storage, and may yet get it
         self.unchecked: dict[str, None] = {}
+        self.told_by_pods: set[tuple[str, str]] = set()  # the troubles of mounts, by id and node
         self.pods = self._read_pods()
         for kind in coverage.KINDS[1:]:
             cluster.all_of_kind(ApiObject, kind, coverage.scope_of(kind, namespace))
@@ -75,7 +77,7 @@ class _Auditor:
             if pod.is_finished or pod.is_gated or not pod.has_status:
                 continue
             self.pod_count += 1
-            if pod.is_stuck or pod.has_storage or self._lacks_an_object(pod):
+            if stuck.is_held_up(pod) or pod.has_storage or self._lacks_an_object(pod):
                 self.cluster.keep(pod)
                 pods.append(pod)
         return pods
@@ -88,10 +90,10 @@ class _Auditor:
 
     def entries(self) -> Iterator[AuditEntry]:
         claims = self.case.claims
-        awaited = {claim for pod in self.pods if pod.is_stuck for claim in pod.claims}
+        awaited = {claim for pod in self.pods if stuck.is_held_up(pod) for claim in pod.claims}
         with Progress("Auditing", len(self.pods) + len(claims) + len(self.volumes)) as progress:
             for pod in self.pods:
-                yield from self._of_stuck(pod) if pod.is_stuck else self._of_running_pod(pod)
+                yield from self._of_stuck(pod) if stuck.is_held_up(pod) else self._of_running_pod(pod)
                 progress.advance()
             for claim in claims:
                 if claim.phase != "Pending" or claim.is_being_deleted:
@@ -111,10 +113,6 @@ class _Auditor:
 
     def _of_stuck(self, item: Pod | Claim) -> list[AuditEntry]:
         entries = stuck.of_stuck(self.review, item)
-        if isinstance(item, Claim):  # without a pod, nothing waits for it yet
-            for each in entries:
-                if each.cause.id == "claim.no-default-class":
-                    each.status = "warn"
         is_young = not has_lasted(self.cluster, stuck.waiting_since(self.cluster, item))
         if not entries and is_young and not item.deleted and (isinstance(item, Claim) or item.has_storage):
             self.young += 1
@@ -129,7 +127,13 @@ class _Auditor:
             if problem.effect is Effect.BLOCKS and cause.reason not in _HARMS_RUNNING_POD:
                 if self._is_restarting(cause.reason, case.node):
                     continue
-                yield AuditEntry("warn", cause if cause.missing else cause.citing(_NOT_AGAIN))
+                if cause.id != DELETED.id:
+                    cause = replace(cause, message=f"{cause.message} {_NOT_AGAIN}")
+                yield AuditEntry("warn", cause)
+            elif cause.id.startswith("mount.") and case.node:
+                self.told_by_pods.add((cause.id, pod.node_name))
+                has_failed = case.node.report.mounts(pod.uid, pod.ref.path).status is Status.FAIL
+                yield AuditEntry("fail" if has_failed else "warn", cause)
             else:
                 yield _entry(problem)
 
@@ -203,7 +207,8 @@ class _Auditor:
         for name in nodes & index.by_agent.get("reporting"):
             node = index.by_name[name]
             for each in troubles_of_node(Case(self.cluster, node.ref, node_name=name), node):
-                yield AuditEntry("fail", each.cause)
+                if (each.id, name) not in self.told_by_pods:
+                    yield AuditEntry("fail", each.cause)
 
     def notes(self) -> list[str]:
         notes = [*coverage.note_on_agents(self.case), *coverage.notes_on_gaps(self.case)]

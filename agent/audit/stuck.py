@@ -9,12 +9,15 @@ from volready.agent.cluster.messages.refusals import read_refusal
 from volready.agent.cluster.store import Cluster
 from volready.agent.common.objects import Ref
 from volready.agent.explain.answer import _examine as examine
+from volready.agent.explain.diagnose import case_of
 from volready.agent.explain.ranking import is_decisive
 from volready.agent.faults.age import SETTLED, has_lasted
-from volready.agent.faults.problem import Cause
+from volready.agent.faults.binding import NO_DEFAULT_CLASS
+from volready.agent.faults.problem import Cause, Effect
 from volready.agent.faults.review import Review
 from volready.agent.report.audit import AuditEntry, Level
 from volready.agent.volumes.meta import ApiObject
+from volready.agent.volumes.model import Claim
 from volready.agent.volumes.workloads import Pod, Workload, made_for
 from volready.checks.errors.rules import Confidence
 from volready.checks.model import Reason
@@ -33,6 +36,15 @@ _PASSING = (
     Reason.UnmountStuck,
 )
 _NEVER_PASSING = ("attachment.held-by-dead-node",)
+# A container waits with one of these when the runtime cannot mount a subPath, or a Secret is missing.
+_CANNOT_START = ("CreateContainerConfigError", "CreateContainerError", "RunContainerError")
+
+
+def is_held_up(pod: Pod) -> bool:
+    """One that pulls an image, runs an init container or crashes has got past its volumes."""
+    if pod.deleted or not pod.has_mounted:
+        return True
+    return any(each.waiting_reason in _CANNOT_START for each in pod.containers)
 
 
 def waiting_since(cluster: Cluster, item: ApiObject) -> str:
@@ -50,8 +62,8 @@ def is_overdue(cluster: Cluster, cause: Cause, since: str) -> bool:
     return has_lasted(cluster, since, SETTLED if may_pass and cause.id not in _NEVER_PASSING else BRIEFLY)
 
 
-def of_stuck(review: Review, item: ApiObject) -> list[AuditEntry]:
-    """For a pod or a claim. Empty if storage is not what holds it up, or it may yet get on."""
+def of_stuck(review: Review, item: Pod | Claim) -> list[AuditEntry]:
+    """Empty if storage is not what holds it up, or it may yet get on."""
     since = waiting_since(review.cluster, item)
     if not has_lasted(review.cluster, since, BRIEFLY):
         return []
@@ -61,11 +73,21 @@ def of_stuck(review: Review, item: ApiObject) -> list[AuditEntry]:
     # The likeliest cause, and those that will still hold once it has been put right.
     first, *others = causes
     kept = [first, *(each for each in others if is_decisive(each) and each.confidence is Confidence.CERTAIN)]
-    return [
-        AuditEntry(_status(each), each)
-        for each in kept
-        if _is_about_storage(item, each) and is_overdue(review.cluster, each, since)
+    kept = [
+        each for each in kept if _is_about_storage(item, each) and is_overdue(review.cluster, each, since)
     ]
+    risks = _risks(review, item) if kept else set()
+    return [AuditEntry("warn" if each.id in risks else _status(each), each) for each in kept]
+
+
+def _risks(review: Review, item: Pod | Claim) -> set[str]:
+    """The ids of the causes that do not hold it up."""
+    if isinstance(item, Claim):
+        # Without a pod, nothing waits for it yet.
+        problems, risks = review.of_claim(item).problems, {NO_DEFAULT_CLASS.id}
+    else:
+        problems, risks = review.of_existing_pod(case_of(review.cluster, item.ref)).problems, set()
+    return risks | {each.id for each in problems if each.effect is Effect.RISK and not each.is_from_agent}
 
 
 def _is_about_storage(item: ApiObject, cause: Cause) -> bool:

@@ -127,11 +127,13 @@ def _state(part: Pod | Workload) -> str:
 
 
 def stopped_drivers(cluster: Cluster) -> Iterator[Problem]:
-    """For the whole cluster. It looks only at drivers that have a workload, and so lists few pods."""
+    """Unless all pods have been read, it looks only at drivers that have a workload, and so lists few."""
     names = {each.provisioner for each in cluster.all(StorageClass)} | {
         each.name for each in cluster.all(CsiDriver)
     }
-    for driver in sorted(name for name in names if name and workloads_of(name, cluster)):
+    for driver in sorted(
+        name for name in names if name and (cluster.has_swept_pods() or workloads_of(name, cluster))
+    ):
         yield from controller_is_down(Case(cluster), driver, "provisioner")
         if _attaches(cluster, driver):
             yield from controller_is_down(Case(cluster), driver, "attacher")

@@ -37,8 +37,6 @@ SCALED_DOWN = replace(
 def claim_is_unused(case: ClusterCase) -> Iterator[Problem]:
     """A workload that wants a pod for it uses it, as a CronJob does between its runs."""
     cluster = case.cluster
-    if cluster.gap("Pod", case.namespace):
-        return
     used = {claim for pod in cluster.storage_pods(case.namespace) for claim in pod.claims}
     stopped: dict[Ref, Workload] = {}
     templates: dict[Ref, Workload] = {}  # by the name of their claims, less the ordinal
@@ -51,6 +49,8 @@ def claim_is_unused(case: ClusterCase) -> Iterator[Problem]:
             used.update(workload.pod().claims)
     for claim in case.claims:
         if claim.ref in used or claim.is_being_deleted or not _is_sound(case, claim):
+            continue
+        if cluster.gap("Pod", case.namespace) or cluster.gap("Pod", claim.namespace):
             continue
         stem, _, ordinal = claim.name.rpartition("-")
         keeper = stopped.get(claim.ref)

@@ -77,7 +77,7 @@ def _verdict(report: Audit) -> str:
 def _summary(report: Audit) -> str:
     counts = report.counts
     found = [f"{counts[level]:,} {_MEANINGS[level]}" for level in LEVELS if counts[level]]
-    if not (counts["fail"] or counts["warn"]):
+    if not (counts["fail"] or counts["warn"] or counts["unknown"]):
         found.insert(0, "no problem found")
     if ignored := sum(each.is_ignored for each in report.entries):
         found.append(f"{ignored:,} ignored")
@@ -93,9 +93,9 @@ def _groups(report: Audit) -> Iterator[list[AuditEntry]]:
 
 def _subject(cause: Cause) -> str:
     """A volume's name in a pod says nothing by itself."""
-    if cause.scope and cause.scope.name and cause.scope.name not in cause.subject:
-        return f"{cause.subject} of {cause.scope}"
-    return cause.subject
+    if not (cause.scope and cause.scope.name):
+        return cause.subject
+    return str(cause.scope) if cause.scope.name == cause.subject else f"{cause.subject} of {cause.scope}"
 
 
 def _affected(cause: Cause) -> str:

@@ -57,7 +57,7 @@ def stored_objects(node_count, claim_count):
         yield pod | {"metadata": own | {"ownerReferences": [owner]}, "status": {"phase": "Running"}}
 
 
-def populate(cluster, node_count, claim_count):
+def populate(cluster, items):
     """Straight into etcd: through the API server, so many writes take longer than all of the measuring."""
 
     def put(item):
@@ -70,7 +70,7 @@ def populate(cluster, node_count, claim_count):
         return {"requestPut": {key: base64.b64encode(text.encode()).decode() for key, text in fields.items()}}
 
     cluster.stop_api_server()
-    puts = map(put, stored_objects(node_count, claim_count))
+    puts = map(put, items)
     with cluster.network.entered(), closing(http.client.HTTPConnection("127.0.0.1", 2379)) as etcd:
         while batch := list(islice(puts, 100)):
             etcd.request("POST", "/v3/kv/txn", json.dumps({"success": batch}))
@@ -81,7 +81,7 @@ def populate(cluster, node_count, claim_count):
 def main():
     node_count, claim_count = map(int, (sys.argv[1:] or ["5000:10000"])[0].split(":"))
     with Network() as network, Cluster(network) as cluster:
-        populate(cluster, node_count, claim_count)
+        populate(cluster, stored_objects(node_count, claim_count))
         app = cluster.directory / "app.json"
         app.write_text(json.dumps(objects.stateful_set(objects.claim(of_class="disks"), replicas=3)))
         kubectl = [cluster.bin / "kubectl", f"--cache-dir={cluster.directory}/cache", "get", "-A"]

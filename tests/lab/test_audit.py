@@ -33,7 +33,7 @@ PATIENCE = 180
 FILLED = {"roomy": 1, "filling": 15, "full": 16}  # MiB of 16
 SAVED_KINDS = (
     "nodes,csinodes,csidrivers,sc,pv,pvc,volumeattachments,pods,deploy,sts,ds,cronjobs,jobs,events,"
-    "secrets,configmaps,volumes.longhorn.io"
+    "resourcequotas,secrets,configmaps,volumes.longhorn.io"
 )
 
 # Each problem's status, id and subject.
@@ -120,6 +120,7 @@ def healthy_objects(plugin):
     return [
         storage_class("manual", annotations=DEFAULT_CLASS),
         objects.secret(),
+        objects.secret("other"),
         objects.pod(from_secret(), name="with-keys"),
         *in_use("roomy"),
         *in_use("doomed"),
