@@ -19,7 +19,17 @@ MAX_PODS = 3  # of one driver, for one volume
 
 def logged(case: Case, volume: Volume) -> Iterator[tuple[str, Message]]:
     """The errors about a volume, each with the log that it is from."""
-    pods, names = _pods_and_names(case, volume)
+    return _errors(case, volume, *_pods_and_names(case, volume))
+
+
+def logged_by_controller(case: Case, driver: str, names: tuple[str, ...]) -> Iterator[tuple[str, Message]]:
+    """For a step in which no node takes part, such as a deletion."""
+    return _errors(case, case.volumes[0], _controllers(case, driver), names)
+
+
+def _errors(
+    case: Case, volume: Volume, pods: list[Pod], names: tuple[str, ...]
+) -> Iterator[tuple[str, Message]]:
     for pod in pods[:MAX_PODS]:
         for container in pod.spec.driver.containers if pod.spec.driver else ():
             for message in filter(_is_telling, case.cluster.log(pod.ref, container.name, names)):

@@ -51,6 +51,7 @@ class _Request(NamedTuple):
     most_bytes: int = 0  # of its answer, if less than BODY_LIMIT
     seconds: float = 0  # in place of the client's timeout
     upgrade: Mapping[str, str] | None = None  # the headers that ask for another protocol
+    content_type: str = _JSON
 
 
 class _Answer(NamedTuple):
@@ -178,10 +179,16 @@ class Client:
 
     def patch(self, path: str, body: Object) -> Object:
         """A strategic merge patch. With metadata.resourceVersion, it fails with 409 on a changed object."""
-        return self._call(_Request("PATCH", path, body=body))
+        return self._call(_Request("PATCH", path, body=body, content_type=_STRATEGIC_MERGE))
 
-    def delete(self, path: str) -> Object:
-        return self._call(_Request("DELETE", path))
+    def merge(self, path: str, body: Object) -> Object:
+        """A plain merge patch, which custom resources take too."""
+        return self._call(_Request("PATCH", path, body=body, content_type="application/merge-patch+json"))
+
+    def delete(self, path: str, preconditions: Object | None = None) -> Object:
+        """With a uid or a resourceVersion in `preconditions`, it fails with 409 on any other object."""
+        body = {"preconditions": preconditions} if preconditions else None
+        return self._call(_Request("DELETE", path, body=body))
 
     def list(
         self, path: str, params: Params | None = None, *, on_version: Callable[[str], None] | None = None
@@ -327,7 +334,7 @@ class Client:
         if not request.lasts:
             headers["Accept-Encoding"] = "gzip"
         if request.body is not None:
-            headers["Content-Type"] = _STRATEGIC_MERGE if request.method == "PATCH" else _JSON
+            headers["Content-Type"] = request.content_type
 
         query = urlencode(request.params or {}, doseq=True)
 

@@ -38,6 +38,13 @@ RESOURCES = {
     "StorageClass": ("storageclasses", _STORAGE),
     "VolumeAttachment": ("volumeattachments", _STORAGE),
 }
+# Those that the store of objects does not read.
+_OTHER_RESOURCES = {
+    "Lease": ("leases", "coordination.k8s.io/v1"),
+    "ServiceAccount": ("serviceaccounts", "v1"),
+    "VolumeSnapshotClass": ("volumesnapshotclasses", "snapshot.storage.k8s.io/v1"),
+    "VolumeSnapshotContent": ("volumesnapshotcontents", "snapshot.storage.k8s.io/v1"),
+}
 
 
 def api_path(
@@ -59,6 +66,11 @@ def api_path(
     return root + "/".join([api, *(quote(part, safe="", errors="replace") for part in parts)])
 
 
+def resource_of(kind: str) -> tuple[str, str]:
+    """Its plural name, and its API."""
+    return RESOURCES.get(kind) or _OTHER_RESOURCES[kind]
+
+
 def path_of(kind: str, namespace: str = "", name: str = "") -> str:
-    resource, api = RESOURCES[kind]
+    resource, api = resource_of(kind)
     return api_path(resource, name or None, namespace=namespace or None, api=api)

@@ -25,8 +25,8 @@ DEFAULT_IMAGE = f"volready:{__version__}"  # as in the chart
 DEFAULT_NAMESPACE = "kube-system"
 START_SECONDS = 300.0
 SHORT_LIVED = "one-shot"  # its component, and its container
-_NO_IMAGE = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName")
-_NO_CONTAINER = ("CreateContainerConfigError", "CreateContainerError", "RunContainerError")
+NO_IMAGE = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName")
+NO_CONTAINER = ("CreateContainerConfigError", "CreateContainerError", "RunContainerError")
 
 
 class Container(NamedTuple):
@@ -220,9 +220,9 @@ def _wait_until_running(client: Client, container: Container, image: str) -> Non
         detail = mapping_at(state, "waiting") or mapping_at(state, "terminated") or mapping_at(pod, "status")
         reason = text_at(detail, "reason")
         said = shorten(f"{reason} {text_at(detail, 'message')}".strip(), 600) or "its kubelet says nothing"
-        if reason in _NO_IMAGE:
+        if reason in NO_IMAGE:
             raise UnavailableError(f"the node cannot get the image {image}: {said}\nName one with --image.")
-        if reason in _NO_CONTAINER or text_at(pod, "status", "phase") in ("Succeeded", "Failed"):
+        if reason in NO_CONTAINER or text_at(pod, "status", "phase") in ("Succeeded", "Failed"):
             raise UnavailableError(f"the pod could not start from the image {image}: {said}")
         if time.monotonic() > deadline:
             raise UnavailableError(f"the pod has not started in {START_SECONDS:.0f} s: {said}")
