@@ -12,26 +12,28 @@ from volready.agent.common.masking import without
 from volready.agent.common.objects import Ref
 from volready.agent.common.progress import Progress
 from volready.agent.faults import listing
-from volready.agent.faults.age import SETTLED, has_lasted
+from volready.agent.faults.age import SETTLED, age_of, has_lasted
+from volready.agent.faults.attachment import DETACH_FAILS
 from volready.agent.faults.case import Case
 from volready.agent.faults.cluster_case import ClusterCase
 from volready.agent.faults.context import Context
+from volready.agent.faults.deletion import BEING_DELETED, RELEASED
 from volready.agent.faults.driver import stopped_drivers
 from volready.agent.faults.ignored import is_ignored
 from volready.agent.faults.node import AGENT_SILENT, VOLUME_FULL, troubles_of_node
 from volready.agent.faults.objects import DELETED
-from volready.agent.faults.problem import Effect, Problem, as_one
+from volready.agent.faults.problem import Cause, Effect, Problem, as_one
 from volready.agent.faults.review import Review
 from volready.agent.report.audit import LEVELS, Audit, AuditEntry, Level
 from volready.agent.volumes.meta import ApiObject
-from volready.agent.volumes.model import CLAIM, Claim, PersistentVolume
+from volready.agent.volumes.model import CLAIM, Attachment, Claim, PersistentVolume
 from volready.agent.volumes.pods import UNFINISHED
 from volready.agent.volumes.workloads import Pod
 from volready.checks.model import Reason, Status
 
 _LEVELS: dict[Effect, Level] = {Effect.BLOCKS: "fail", Effect.RISK: "warn", Effect.UNKNOWN: "unknown"}
 # These are broken now, although the pod runs.
-_HARMS_RUNNING_POD = (Reason.VolumeUnhealthy, Reason.DataLoss, Reason.DeletionStuck, Reason.ResizeStuck)
+_HARMS_RUNNING_POD = (Reason.VolumeUnhealthy, Reason.ResizeStuck)
 _NOT_AGAIN = "The pod runs, but would not start again."
 
 
@@ -104,6 +106,7 @@ class _Auditor:
             for pv in self.volumes:
                 yield from self._of_volume(pv)
                 progress.advance()
+        yield from self._of_attachments()
         yield from stuck.of_refused_workloads(self.review, self.namespace)
         yield from self._of_drivers()
         yield from self._of_nodes()
@@ -124,6 +127,8 @@ class _Auditor:
             cause = problem.cause
             if problem.is_about_placement or cause.id == VOLUME_FULL.id:  # fullness.py has the figures
                 continue
+            if cause.id == BEING_DELETED.id and self._tells_of_itself(cause.objects[0]):
+                continue
             if problem.effect is Effect.BLOCKS and cause.reason not in _HARMS_RUNNING_POD:
                 if self._is_restarting(cause.reason, case.node):
                     continue
@@ -136,6 +141,10 @@ class _Auditor:
                 yield AuditEntry("fail" if has_failed else "warn", cause)
             else:
                 yield _entry(problem)
+
+    def _tells_of_itself(self, ref: Ref) -> bool:
+        claim = self.cluster.claim(ref)
+        return claim is not None and bool(self.review.of_claim_itself(claim))
 
     def _is_restarting(self, reason: Reason, node: Node | None) -> bool:
         """A driver leaves its node's list while its pod is replaced, or the kubelet restarts."""
@@ -152,20 +161,34 @@ class _Auditor:
         return newest
 
     def _of_claim(self, claim: Claim) -> Iterator[AuditEntry]:
-        return self._of_object(claim, self.review.of_claim(claim).problems)
+        problems = self.review.of_claim_itself(claim)
+        if not claim.is_being_deleted:  # that only matters to a pod, until it lasts
+            problems += self.review.of_claim(claim).problems
+        return map(_entry, self._telling(problems))
 
     def _of_volume(self, pv: PersistentVolume) -> Iterator[AuditEntry]:
-        volume = self.cluster.named_volume(pv.name, pv.bound_to.namespace)
-        for each in self._of_object(pv, self.review.of_volume(Case(self.cluster, pv.ref), volume)):
-            if each.cause.id == "volume.released" and pv.phase == "Released":
-                each.status = "info"
-            yield each
-
-    def _of_object(self, item: ApiObject, problems: list[Problem]) -> Iterator[AuditEntry]:
-        for each in self._telling(problems):
-            is_going = item.deleted and not stuck.is_overdue(self.cluster, each.cause, item.deleted)
-            if not is_going or each.cause.reason is Reason.DataLoss:
+        volume = self.cluster.named_volume(pv.name)
+        problems = self.review.of_volume(Case(self.cluster, pv.ref), volume)
+        for each in self._telling([*problems, *self.review.of_volume_itself(pv)]):
+            if each.id == RELEASED.id and pv.phase == "Released":
+                if pv.is_retained or has_lasted(self.cluster, pv.phase_since):  # or it is being erased
+                    yield AuditEntry("info", self._with_size_and_age(each.cause, pv))
+            elif each.id != DETACH_FAILS.id:  # the attachment tells of that, once it has lasted
                 yield _entry(each)
+
+    def _with_size_and_age(self, cause: Cause, pv: PersistentVolume) -> Cause:
+        facts = pv.size or "size not known"
+        if age := age_of(self.cluster, pv.phase_since):
+            facts += f", Released for {age}"
+        elif age := age_of(self.cluster, pv.created):
+            facts += f", {age} old"
+        return replace(cause, message=f"{cause.message.removesuffix('.')} ({facts}).")
+
+    def _of_attachments(self) -> Iterator[AuditEntry]:
+        own = {each.name for each in self.volumes}
+        for each in self.cluster.all(Attachment):
+            if not self.namespace or each.volume_name in own:
+                yield from map(_entry, self._telling(self.review.of_attachment(each)))
 
     def _telling(self, problems: Iterable[Problem]) -> Iterator[Problem]:
         """What is not known of a volume in use only earns a note."""

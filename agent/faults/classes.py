@@ -24,12 +24,11 @@ SEVERAL_DEFAULTS = FaultType(
     "class.several-defaults",
     Reason.InvalidVolumeSpec,
     "More than one StorageClass is the default. A claim that names none gets the newest, {newest_name}.",
-    "Leave the mark on one class only. Claims that exist keep their class.",
     subject="{other}",
     effect=Effect.RISK,
     steps=(
         Step(
-            "Take the mark off {other_name}, unless that is the one that you mean",
+            "Take the mark off {other_name}, unless that is the one that you mean. Claims keep their class",
             f"kubectl annotate storageclass {{other_name}} --overwrite {IS_DEFAULT}=false "
             "storageclass.beta.kubernetes.io/is-default-class-",
         ),
@@ -41,12 +40,11 @@ NO_DEFAULT = FaultType(
     "class.no-default",
     Reason.ClaimUnbound,
     "Its claims name no StorageClass and the cluster has no default one, so its next claim will not bind.",
-    "Make a class the default, or name one in the template.",
     subject="{workload}",
     effect=Effect.RISK,
     steps=(
         Step(
-            "Make a class the default",
+            "Name a class in the template, or make one the default",
             f"kubectl annotate storageclass {{name}} --overwrite {IS_DEFAULT}=true",
         ),
         _LIST_CLASSES,
@@ -56,16 +54,17 @@ PROVISIONER_GONE = FaultType(
     "class.provisioner-gone",
     Reason.DriverDown,
     "No provisioner {driver} was found, so a new claim of this class would stay Pending.",
-    "Install {driver}, or stop using the class. If it runs outside the cluster, accept this finding.",
     subject="{of_class}",
-    check="kubectl get pods -A",
     effect=Effect.RISK,
     confidence=Confidence.LIKELY,
     owner="driver",
     phase="provision",
     steps=(
-        Step("Install {driver}"),
-        Step("See that the nodes list it", "kubectl describe csinodes"),
+        Step("Install {driver}, or stop using the class"),
+        Step(
+            "If it runs outside the cluster, accept this finding",
+            "kubectl annotate storageclass {of_class_name} volready/ignore=class.provisioner-gone",
+        ),
     ),
 )
 

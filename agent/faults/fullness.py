@@ -2,39 +2,36 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
 from volready.agent.cluster.kinds import Node
+from volready.agent.cluster.store import Cluster
 from volready.agent.common.objects import Ref
 from volready.agent.conditions.details import VolumeUse
 from volready.agent.faults.case import Case
 from volready.agent.faults.cluster_case import ClusterCase
 from volready.agent.faults.problem import Effect, FaultType, Problem
-from volready.agent.volumes.model import Volume
+from volready.agent.faults.recovery import as_json, command, kubectl
+from volready.agent.volumes.model import Claim, Volume
+from volready.agent.volumes.quantity import bytes_in
 from volready.checks.errors.model import Step
 from volready.checks.model import Reason
 from volready.checks.mounts.room import LOW_PERCENT, WARN_DAYS
 from volready.checks.text import counted
 
+GROWTH = 1.5
 FULL_PERCENT = 99  # XFS and btrfs refuse writes with a little left
 
 FULL = FaultType(
     "volume.full",
     Reason.DiskFull,
     "The volume is full: {use}.",
-    "Free some of it, or expand the claim. If it is a folder of a shared disk or export, make room there.",
     subject="{claim}",
     owner="server",
     phase="mount",
-    steps=(
-        Step(
-            "See which of the pod's filesystems is full", "kubectl exec {pod} -n {claim_namespace} -- df -h"
-        ),
-        Step("Delete files that are not needed, or raise spec.resources.requests.storage of the claim"),
-        Step("See that the claim has grown", "kubectl describe pvc {claim_name} -n {claim_namespace}"),
-    ),
 )
 FILLING = replace(FULL, id="volume.filling", message="The volume is filling: {use}.", effect=Effect.RISK)
 
@@ -92,6 +89,27 @@ def _judge(case: ClusterCase, pod: Ref, volume: Volume, use: VolumeUse, node: st
         FULL if percent >= FULL_PERCENT else FILLING,
         f"On node {node}, it has used {use.space}% of its space and {use.inodes}% of its inodes.",
         volume=case.cluster.claimed_volume(volume.name, volume.claim_ref),
+        steps=list(_make_room(case.cluster, pod, volume.claim)),
         claim=volume.claim_ref,
         use=said,
     )
+
+
+def _make_room(cluster: Cluster, pod: Ref, claim: Claim | None) -> Iterator[Step]:
+    look = command("kubectl exec {pod} -n {namespace} -- df -h", pod=pod.name, namespace=pod.namespace)
+    yield Step("Delete files that are not needed. This shows where the volume is mounted", look)
+    of_class = cluster.storage_class(claim.class_name) if claim else None
+    if not (claim and of_class):
+        yield Step("Or grow the volume. If it is a folder of a shared disk or export, make room there")
+    elif not of_class.allows_expansion:
+        yield Step(
+            f"Or make room on the storage, or move the data: class {of_class.name} does not grow volumes"
+        )
+    elif bytes_in(claim.capacity) < claim.bytes:
+        yield Step(f"Or see why it has not grown to {claim.size} yet", kubectl("describe", claim.ref))
+    else:
+        size = f"{math.ceil(bytes_in(claim.capacity) * GROWTH / 2**30)}Gi"
+        patch = as_json({"spec": {"resources": {"requests": {"storage": size}}}})
+        grow = kubectl("patch", claim.ref, "-p {patch}", patch=patch)
+        yield Step(f"Or grow it to {size}. A volume cannot shrink again", grow)
+        yield Step("See that its capacity grows. That can take a few minutes", kubectl("get", claim.ref))

@@ -26,12 +26,11 @@ UNHEALTHY = FaultType(
     "volume.unhealthy",
     Reason.VolumeUnhealthy,
     "The driver reports that the volume is unhealthy.",
-    "Put right what the driver names, on the storage system. Do not format or repair the filesystem first.",
     subject="{about}",
     phase="mount",
     steps=(
         Step("Take a snapshot or a backup, if the storage system still can", where="server"),
-        Step("Put right what the driver names", where="server"),
+        Step("Put right what the driver names. Do not format or repair the filesystem first", where="server"),
         Step("See that the report has gone", "kubectl describe {kind} {about_name} -n {about_namespace}"),
     ),
 )
@@ -45,9 +44,11 @@ STORAGE_UNREACHABLE = FaultType(
     "driver.storage-unreachable",
     Reason.ServerUnreachable,
     "The driver reports that a node cannot reach its storage.",
-    "Put right what the driver names, on {node} or on the network between it and the storage.",
     subject="{driver}",
-    steps=(Step("See what the driver reports now", "kubectl get csinode {node} -o yaml"),),
+    steps=(
+        Step("Put right what the driver names, on {node} or on its way to the storage", where="node"),
+        Step("See that the report has gone", "kubectl get csinode {node} -o yaml"),
+    ),
 )
 STORAGE_DEGRADED = replace(
     STORAGE_UNREACHABLE,

@@ -32,7 +32,6 @@ DRIVER_MISSING = FaultType(
     "driver.missing-on-node",
     Reason.DriverNotRegistered,
     "The driver is missing from a node that its pods can go to. A pod that is sent there will not start.",
-    "Run the driver's node pod there: its DaemonSet may lack a toleration. Or keep these pods off the node.",
     subject="{driver}",
     effect=Effect.RISK,
     steps=(
@@ -40,7 +39,7 @@ DRIVER_MISSING = FaultType(
             "See whether the driver has a pod on {node}",
             "kubectl get pods -A -o wide --field-selector spec.nodeName={node}",
         ),
-        Step("Get that pod running, or let the driver's DaemonSet select and tolerate the node"),
+        Step("Get it running: its DaemonSet may lack a toleration. Or keep these pods off the node"),
         Step("See that the node lists the driver", "kubectl describe csinode {node}"),
     ),
 )
@@ -51,16 +50,17 @@ FEW_SLOTS = FaultType(
     "Add a node where these volumes are, or use a type of machine that takes more of them.",
     subject="{driver}",
     effect=Effect.RISK,
-    steps=(Step("See the node's limit", "kubectl describe csinode {node}"),),
 )
 DROPPED_NEXT = FaultType(
     "plugin.dropped-in-next-release",
     Reason.PluginRemoved,
     "Kubernetes {release}, the next release, drops the {type} plugin.",
-    "Move these volumes to {successor} before the upgrade.",
     subject="{type}",
     effect=Effect.RISK,
-    steps=(Step("List all that the upgrade would break", "volready predict --kubelet-version {release}"),),
+    steps=(
+        Step("List all that the upgrade would break", "volready predict --kubelet-version {release}"),
+        Step("Move these volumes to {successor} before the upgrade"),
+    ),
 )
 
 
@@ -146,7 +146,7 @@ def plugin_is_dropped(case: ClusterCase) -> Iterator[Problem]:
                 volume=found.volume,
                 release=release,
                 type=found.volume.type,
-                successor=found.successor or "another type",
+                successor=found.successor or "CSI",
             )
         elif found.volume.plugin.removed_in:
             yield plugin.removed(Case(cluster, found.ref), found.volume).having(Effect.RISK)

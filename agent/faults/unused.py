@@ -18,12 +18,14 @@ UNUSED = FaultType(
     "claim.unused",
     Reason.Unused,
     "No pod uses the claim ({facts}).",
-    "Ask its owner whether the data is wanted. Deleting a claim may erase its volume.",
     subject="{claim}",
     effect=Effect.RISK,
     steps=(
         Step("See who made it", "kubectl describe pvc {claim_name} -n {claim_namespace}"),
-        Step("If its owner agrees, back the data up and delete the claim", risk="destructive"),
+        Step(
+            "If its owner does not want the data, delete the claim. That may erase its volume",
+            risk="destructive",
+        ),
     ),
 )
 SCALED_DOWN = replace(
@@ -31,6 +33,7 @@ SCALED_DOWN = replace(
     id="claim.scaled-down",
     message="{workload} is scaled down, and keeps the claim for a later pod ({facts}).",
     fix="Keep it if the workload will be scaled up again: its pod then finds the data.",
+    steps=(),
 )
 
 

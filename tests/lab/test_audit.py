@@ -47,7 +47,7 @@ SEEDED = [
     ("fail", "driver.provisioner-absent", "other/orphan"),
     ("fail", "driver.controller-down", "down.csi.test"),
     ("fail", "claim.over-quota", ""),
-    ("fail", "claim.being-deleted", "shop/doomed"),
+    ("fail", "claim.deletion-stuck", "shop/doomed"),
     ("fail", "replicas.none-healthy", "faulted"),
     ("fail", "volume.unhealthy", "shop/roomy"),
     ("fail", "volume.full", "shop/full"),

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.lab.harness.manifests import manifest
 from tests.lab.prediction import objects
 from tests.lab.prediction.objects import from_secret, uses
 from tests.unit.audit.clusters import (
@@ -21,6 +22,7 @@ from tests.unit.audit.clusters import (
     waiting,
 )
 
+RESIZE_REFUSED = {"storage": "ControllerResizeInfeasible"}
 TAINTED = {"taints": [{"key": "gpu", "effect": "NoSchedule"}]}
 UNBOUND = "0/2 nodes are available: pod has unbound immediate PersistentVolumeClaims."
 NFS = {"nfs": {"server": "files.test", "path": "/a"}}
@@ -36,6 +38,19 @@ def ailing(status):
 
 def stateful_set(replicas, of_class="disks"):
     return stored(objects.stateful_set(objects.claim("db", of_class), replicas=replicas))
+
+
+def attachment(on):
+    spec = {"attacher": EBS, "nodeName": on, "source": {"persistentVolumeName": "pv-data"}}
+    return stored(
+        manifest("VolumeAttachment", "csi-1", api=objects.STORAGE, spec=spec), status={"attached": True}
+    )
+
+
+def dead(name):
+    item = node(name, EBS)[0]
+    item["status"]["conditions"][0]["status"] = "Unknown"
+    return item
 
 
 def csi_node_that_reports(status):
@@ -109,6 +124,25 @@ CASES = {
         [csi_node_that_reports("StorageUnreachable")],
         ["fail driver.storage-unreachable"],
     ),
+    "a claim that was deleted while in use": (
+        [*bound(deletionTimestamp=ago(20), finalizers=["kubernetes.io/pvc-protection"])],
+        ["warn claim.being-deleted"],
+    ),
+    "one that stays Terminating": (
+        [*bound(deletionTimestamp=ago(3600), finalizers=["kubernetes.io/pvc-protection"])],
+        ["fail claim.deletion-stuck"],
+    ),
+    "an unused claim that is on its way out": (bound("spare", deletionTimestamp=ago(20)), []),
+    "a volume that a dead node holds": (
+        [attachment("n2"), dead("n2")],
+        ["fail attachment.held-by-dead-node"],
+    ),
+    "an attachment whose node is gone": ([attachment("n9")], ["warn attachment.node-gone"]),
+    "an attachment in use": ([attachment("n1")], []),
+    "a failed resize": (
+        bound(status={"capacity": {"storage": "500Mi"}, "allocatedResourceStatuses": RESIZE_REFUSED}),
+        ["fail resize.failed"],
+    ),
     "an unused claim": (bound("spare"), ["info claim.unused"]),
     "a CronJob's claim": ([*bound("spare"), stored(objects.workload("CronJob", uses("spare")))], []),
     "a scaled-down StatefulSet's claim": (
@@ -145,6 +179,7 @@ def test_waste_comes_with_its_size_and_age(audit):
     answer = audit([*HEALTHY, *bound("spare"), released], "--strict")
     assert (answer.status, answer.summary) == (0, ["info claim.unused", "info volume.released"])
     assert "(1Gi, 3 days old)" in answer.problems[0]["message"]
+    assert "(5Gi, Released for 9 days)" in answer.problems[1]["message"]
 
 
 def with_agent(**use):
