@@ -166,17 +166,17 @@ class Review:
             claim_case = self.of_claim(claim, volume, is_charged=is_charged)
             _add_all(case, (_for_pod(case, volume, each) for each in claim_case.problems))
         candidates, left = [], case.allowed
-        for candidate in self._candidates(case, volume, claim_case):
+        for weighed, candidate in enumerate(self._candidates(case, volume, claim_case)):
+            self._pairs += min(weighed, 1)
             nodes = candidate.nodes & left
             if nodes or not (claim_case and claim_case.has_free_volume):
                 candidates.append(candidate._replace(nodes=nodes))
             left -= nodes
             if not left and case.nodes.is_whole:
                 break
-            if self._pairs > MAX_PAIRS and len(candidates) == FEW_VOLUMES:
+            if self._pairs > MAX_PAIRS and weighed + 1 >= FEW_VOLUMES:
                 case.unweighed, case.allowed, left = case.unweighed | left, case.allowed - left, NodeSet()
                 break
-        self._pairs += len(candidates) - 1
         case.candidates += candidates
         for fault in listing.OF_A_CHOICE:
             _add_all(case, fault(case, Choice(volume, claim_case, candidates, left)))

@@ -156,7 +156,7 @@ ANSWERS = {
     "pvc/big": ("ClaimUnbound", "PersistentVolume small has 1Gi, less than 5Gi."),
     "pvc/late": ("Transient", "waiting for its first consumer"),
     "pvc/nobody": ("ClaimUnbound", "Install nobody.csi.test"),
-    "pvc/down": ("ClaimUnbound", "kubectl describe pod down -n kube-system"),
+    "pvc/down": ("DriverDown", "kubectl describe pod down -n kube-system"),
     "pvc/slow": ("QuotaExceeded", "The log of Pod kube-system/slow, container csi-provisioner"),
     "pv/horn": ("VolumeUnhealthy", "no healthy replica"),
     "pv/fine": (None, "is bound to PersistentVolume fine"),

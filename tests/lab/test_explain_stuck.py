@@ -243,7 +243,7 @@ def test_missing_permissions_are_named_and_the_events_still_count(node):
     role = {"apiGroup": api.partition("/")[0], "kind": "Role", "name": "viewer"}
     viewer = f"system:serviceaccount:{APP}:viewer"
     refused = run(node, "no-secret", "-n", APP, identity=viewer, check=False)
-    assert refused.returncode == 3 and "forbidden" in refused.stderr
+    assert refused.returncode == 3 and "You may not get pods in app" in refused.stderr
     node.cluster.apply(
         [
             manifest("Role", "viewer", APP, api=api, rules=rules),
@@ -300,7 +300,7 @@ def test_the_agent_puts_one_event_on_the_pod_even_across_a_restart(node):
     assert "ceph-common" in cluster.kubectl("describe", "pod", "rbd", "-n", APP).stdout or not old
     assert "volready/NFSReady" not in cluster.conditions(node.name)  # that volume is inline
     evidence = " ".join(explain(node, "rbd", "-n", APP)["causes"][0]["evidence"])
-    assert "volready/RBDReady=False" in evidence
+    assert ("volready/RBDReady=False" if old else "removed in 1.31") in evidence
     agent.stop()
     if not old:  # once is enough: it is the API server that refuses
         agent = node.start_agent("--listen", "off")

@@ -114,12 +114,12 @@ def test_an_attacher_that_is_scaled_to_zero_is_known_to_every_command(stage):
     assert of_the_cluster() == ([], [])
 
     scale(0)
+    assert of_the_cluster() == ([DOWN], [DOWN])
     stage.create(pod(uses("b"), name="late", on="node1"), "down")
     wait_for("the attachment", lambda: len(stage.items("VolumeAttachment")) == 2)
-    assert of_the_cluster() == ([DOWN], [DOWN])
     assert both_answers(stage, "down", "late") == ([DOWN], [DOWN])
     assert phase(stage, "down", "late") == "Pending"
 
     scale(1)
     wait_until_it_runs(stage, "down", "late")
-    assert of_the_cluster() == ([], [])
+    assert both_answers(stage, "down", "late") == ([], [])
