@@ -10,12 +10,14 @@ from volready.agent.cluster.origin import Gap, Usage
 from volready.agent.common.objects import CLUSTER_KINDS, Object, Ref
 from volready.agent.conditions.pods import AgentPods
 from volready.agent.kube.paths import RESOURCES
+from volready.checks.errors.model import Step
 
 
 class FileOrigin:
     """`is_cluster`: the user gave the files as a whole cluster. `why_none`: there is no cluster at all."""
 
     is_live = False
+    kubectl_flags: Sequence[str] = ()
 
     def __init__(self, *, is_cluster: bool = False, why_none: str = "") -> None:
         self._is_cluster, self._why_none = is_cluster, why_none
@@ -76,8 +78,8 @@ class FileOrigin:
             return None
         resource = RESOURCES[kind][0]
         where = f" of the namespace {namespace}" if namespace and self._listed_in.get(kind) else ""
-        fix = f"Add them to --cluster-file: kubectl get {resource} -A -o yaml"
-        return Gap(resource, f"The cluster files hold no {kind}{where}.", fix)
+        step = Step("Add them to --cluster-file", f"kubectl get {resource} -A -o yaml")
+        return Gap.closed_by(resource, f"The cluster files hold no {kind}{where}.", step)
 
     def messages(self, ref: Ref, uid: str) -> list[Message]:
         found = self.said.get((ref.kind, ref.name), [])

@@ -35,6 +35,7 @@ class LiveOrigin:
 
     def __init__(self, client: Client, catalog: Catalog) -> None:
         self.client, self._rules = client, catalog.rules
+        self.kubectl_flags: Sequence[str] = client.kubectl_flags
         self.notes: dict[str, None] = {}
         self._missing: set[Ref] = set()
         self.gaps: dict[tuple[str, str, str], Gap] = {}  # by verb, kind and namespace

@@ -9,6 +9,7 @@ from volready.agent.cluster.messages.model import Message
 from volready.agent.common.objects import Object, Ref
 from volready.agent.conditions.details import VolumeUse
 from volready.agent.conditions.pods import AgentPods
+from volready.checks.errors.model import Step
 
 
 class Gap(NamedTuple):
@@ -17,6 +18,11 @@ class Gap(NamedTuple):
     subject: str
     why: str
     fix: str
+    step: Step | None = None  # the fix, where it has a command
+
+    @staticmethod
+    def closed_by(subject: str, why: str, step: Step) -> Gap:
+        return Gap(subject, why, f"{step.title}: {step.command}", step)
 
 
 class Usage(NamedTuple):
@@ -30,6 +36,7 @@ class Origin(Protocol):
     """Files have been read whole before the first question, so only a live origin gives objects."""
 
     is_live: bool
+    kubectl_flags: Sequence[str]  # that make a printed command reach this cluster
     notes: dict[str, None]  # on what could not be read
 
     @property

@@ -135,7 +135,7 @@ def unbound_cause(case: ClaimCase) -> Cause:
         )
     values |= {"claim": str(claim.ref), "driver": case.provisioner if case.future else ""}
     cause = case.cause(fault, evidence, case.volume, values, [claim.ref])
-    return replace(cause, steps=tuple(steps) or cause.steps, is_outcome=fault.id == UNBOUND.id)
+    return replace(case.advising(cause, steps), is_outcome=fault.id == UNBOUND.id)
 
 
 def _obstacle(case: ClaimCase) -> tuple[FaultType, dict[str, str], list[str]]:

@@ -20,7 +20,7 @@ from volready.checks.drivers import Driver
 from volready.checks.errors.dialects import dialect_of, is_driver, log_advice, own_fix
 from volready.checks.errors.model import Phase, Step, usual_owner, usual_phase
 from volready.checks.errors.rules import Confidence, Wording, usual_wording
-from volready.checks.errors.templates import fill_command, fill_step, fill_subject
+from volready.checks.errors.templates import fill_command, fill_step, fill_subject, with_flags
 from volready.checks.host.distro import install_hint
 from volready.checks.model import Fault, Reason
 
@@ -86,7 +86,15 @@ class Case:
             else:
                 texts[key] = value or ""
         cause = self.cause(fault, evidence, volume, texts, about)
-        return Problem(fault.effect, replace(cause, steps=tuple(steps)) if steps else cause, nodes)
+        return Problem(fault.effect, self.advising(cause, steps), nodes)
+
+    def advising(self, cause: Cause, steps: Sequence[Step]) -> Cause:
+        """With these steps in place of its own, if there are any."""
+        return replace(cause, steps=self._for_this_cluster(steps)) if steps else cause
+
+    def _for_this_cluster(self, steps: Iterable[Step]) -> tuple[Step, ...]:
+        flags = self.cluster.origin.kubectl_flags
+        return tuple(each._replace(command=with_flags(each.command, flags)) for each in steps)
 
     def unknown(
         self, id: str, gap: Gap, *evidence: str, volume: Volume | None = None, nodes: NodeSet | None = None
@@ -98,7 +106,7 @@ class Case:
             subject=gap.subject,
             confidence=Confidence.POSSIBLE,
             message=gap.why,
-            steps=(Step(gap.fix),),
+            steps=(gap.step or Step(gap.fix),),
             evidence=evidence,
             objects=self._objects((), volume, ""),
             volumes=(volume.name,) if volume and volume.name else (),
@@ -136,8 +144,8 @@ class Case:
             confidence=fault.confidence,
             message=re.sub(r"\{(\w+)\}", lambda found: known.get(found[1], found[0]), fault.message),
             evidence=tuple(evidence),
-            check=fill_command(check, known, own_words),
-            steps=tuple(fill_step(each, known, own_words) for each in steps),
+            check=with_flags(fill_command(check, known, own_words), self.cluster.origin.kubectl_flags),
+            steps=self._for_this_cluster(fill_step(each, known, own_words) for each in steps),
             objects=self._objects(about, volume, known.get("node", "")),
             volumes=(volume_name,) if volume_name else (),
             pods=self.pods,

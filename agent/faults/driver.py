@@ -20,7 +20,7 @@ from volready.agent.faults.problem import FaultType, Problem
 from volready.agent.volumes.driver_marks import Sidecar
 from volready.agent.volumes.model import StorageClass, Volume
 from volready.agent.volumes.workloads import Pod, Workload
-from volready.checks.errors.model import Phase
+from volready.checks.errors.model import Phase, Step
 from volready.checks.errors.rules import Confidence
 from volready.checks.model import Reason
 from volready.checks.text import listing
@@ -29,13 +29,21 @@ CONTROLLER_DOWN = FaultType(
     "driver.controller-down",
     Reason.DriverDown,
     "The {sidecar} of {driver} is not running, so no volume is {done}.",
-    "Get it running. This says what stops it: kubectl describe {kind} {part_name} -n {part_namespace}",
+    steps=(
+        Step(
+            "Get it running. This says what stops it",
+            "kubectl describe {kind} {part_name} -n {part_namespace}",
+        ),
+    ),
     subject="{driver}",
     check="kubectl get pods -n {part_namespace}",
 )
 _SCALE_UP = (
-    "Unless it was stopped on purpose, start it: "
-    "kubectl scale {kind} {part_name} -n {part_namespace} --replicas=1"
+    Step(
+        "Unless it was stopped on purpose, start it",
+        "kubectl scale {kind} {part_name} -n {part_namespace} --replicas=1",
+    ),
+    Step("See that it runs", "kubectl get {kind} {part_name} -n {part_namespace}"),
 )
 _WORK: dict[Sidecar, tuple[Phase, str]] = {
     "provisioner": ("provision", "made or deleted"),
@@ -77,7 +85,7 @@ def controller_is_down(
     part, (phase, done) = stopped[0], _WORK[sidecar]
     fault = replace(CONTROLLER_DOWN, phase=phase)
     if isinstance(part, Workload) and part.wanted_pods == 0 and part.ref.kind != "DaemonSet":
-        fault = replace(fault, fix=_SCALE_UP)
+        fault = replace(fault, steps=_SCALE_UP)
     elif isinstance(part, Workload) and case.cluster.gap("Pod", part.namespace):
         fault = replace(fault, confidence=Confidence.LIKELY)  # another of its containers may be the one
     yield case.problem(

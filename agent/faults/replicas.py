@@ -11,17 +11,23 @@ from volready.agent.faults.case import Case
 from volready.agent.faults.problem import Effect, FaultType, Problem
 from volready.agent.volumes.model import Volume
 from volready.checks.drivers import find_driver
+from volready.checks.errors.model import Step
 from volready.checks.errors.rules import Confidence
 from volready.checks.model import Reason
 from volready.checks.text import shorten
 
-_LIST = "kubectl get replicas.longhorn.io -n {record_namespace} -l longhornvolume={record_name}"
+_LIST = Step(
+    "See where its replicas are",
+    "kubectl get replicas.longhorn.io -n {record_namespace} -l longhornvolume={record_name}",
+)
 FAULTED = FaultType(
     "replicas.none-healthy",
     Reason.VolumeUnhealthy,
     "Longhorn has no healthy replica of the volume.",
-    "Bring back the nodes or disks of its replicas, then salvage it or restore a backup. Delete no replica. "
-    f"They are listed by: {_LIST}",
+    steps=(
+        _LIST,
+        Step("Bring back their nodes or disks, then salvage it or restore a backup. Delete no replica"),
+    ),
 )
 UNPLACED = FaultType(
     "replicas.not-scheduled",
@@ -34,7 +40,7 @@ DEGRADED = FaultType(
     "replicas.degraded",
     Reason.VolumeUnhealthy,
     "The volume works, but Longhorn has fewer healthy replicas of it than it should.",
-    f"Let the rebuild finish, and drain no node until then. The replicas are listed by: {_LIST}",
+    steps=(Step("Let the rebuild finish, and drain no node until then"), _LIST),
     effect=Effect.RISK,
 )
 

@@ -157,6 +157,7 @@ class Client:
         self._reads, self._page_bytes = reads, page_bytes
         self.credentials = credentials
         self.timeout = timeout
+        self.kubectl_flags: list[str] = []  # without which kubectl could reach another cluster
         self._lock = threading.Lock()
         self._current: tuple[Channel, urllib3.PoolManager] | None = None
 

@@ -27,4 +27,9 @@ def connect(args: argparse.Namespace, *, page_bytes: int = 0, attended: bool = T
     named = args.kubeconfig or args.context or default_files()
     own = None if named else in_cluster()
     credentials = own or from_kubeconfig(args.kubeconfig, context=args.context, attended=attended)
-    return Client(credentials, page_bytes=page_bytes)
+    client = Client(credentials, page_bytes=page_bytes)
+    if args.kubeconfig and default_files() not in ([], [os.path.abspath(args.kubeconfig)]):
+        client.kubectl_flags += ["--kubeconfig", os.path.abspath(args.kubeconfig)]
+    if args.context:
+        client.kubectl_flags += ["--context", args.context]
+    return client

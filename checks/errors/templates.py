@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from volready.checks.errors.model import Step
 
 _PLACEHOLDER = r"\{(\w+)\}"
+# A quoted word, or else one call of a program that asks the cluster, up to where its flags end.
+_CALL = re.compile(
+    r"""'[^']*'|"[^"]*"|(\b(?:kubectl|volready (?:explain|status|audit|predict))"""
+    r"""(?: (?!-- )(?:'[^']*'|"[^"]*"|[^ '"|&;>)])+)*)"""
+)
 
 
 def fill_subject(template: str, values: Mapping[str, str]) -> str:
@@ -43,6 +48,13 @@ def fill_command(template: str, values: Mapping[str, str], own_words: Mapping[st
         if name not in own_words and not can_be_typed(values.get(name, "")):
             return ""
     return fill_text(template, values, own_words)
+
+
+def with_flags(command: str, flags: Sequence[str]) -> str:
+    """Adds them to each call in a command, so that it reaches the cluster that volready has read."""
+    if not flags:
+        return command
+    return _CALL.sub(lambda found: f"{found[1]} {shlex.join(flags)}" if found[1] else found[0], command)
 
 
 def fill_step(step: Step, values: Mapping[str, str], own_words: Mapping[str, str]) -> Step:
