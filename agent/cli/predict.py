@@ -17,14 +17,15 @@ from volready.agent.cluster.pasted import read_cluster_files
 from volready.agent.cluster.store import Cluster
 from volready.agent.cluster.targets import Question, kind_named, require_namespace
 from volready.agent.common.errors import UnavailableError, UsageError, quoted
-from volready.agent.common.manifests import read_objects
 from volready.agent.common.objects import Ref
+from volready.agent.common.repository import Repository
 from volready.agent.faults.context import Context
+from volready.agent.faults.ignored import ignored_ids, is_ignored
 from volready.agent.faults.review import Review
 from volready.agent.kube.errors import ApiError
 from volready.agent.kube.options import connect, has_cluster
 from volready.agent.needs.options import load_catalog
-from volready.agent.predict import deploy, drain, upgrade
+from volready.agent.predict import deploy, drain, unjudged, upgrade
 from volready.agent.predict.removal import Change, named_for_deletion
 from volready.agent.predict.removal_losses import add_losses
 from volready.agent.report.forecast import FORMATS, Forecast
@@ -35,6 +36,7 @@ from volready.checks.text import printable
 EXAMPLES = """\
 examples:
   volready predict -f app.yaml                   before a deploy; also a folder, or - for Helm's output
+  volready predict -k overlays/prod -o sarif     a Kustomize folder, with each finding's file and line
   volready predict -f new/ --previous old/       also which volumes pruning would destroy
   volready predict --delete ns/shop              the same for a deletion; or --delete -f app.yaml
   volready predict deploy/web pvc/data -n shop   what exists already
@@ -50,6 +52,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "object", nargs="*", metavar="KIND/NAME", help="a workload, pod, claim or PersistentVolume"
     )
     options.add_file_argument(parser, "manifests that are to be applied: files, folders, or - for stdin")
+    parser.add_argument(
+        "-k", "--kustomize", action="append", default=[], metavar="DIR", help="a Kustomize folder to apply"
+    )
     parser.add_argument(
         "--previous",
         nargs="+",
@@ -77,13 +82,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="extend",
         default=[],
         metavar="FILE",
-        help="judge against saved objects: files, folders, archives or dumps; open no connection",
+        help="judge against saved objects: files, folders, archives or dumps; ask no cluster",
     )
     parser.add_argument(
         "--offline", action="store_true", help="judge the manifests alone, and open no connection"
     )
     options.add_output_argument(parser, *FORMATS)
     options.add_strict_argument(parser, "fail on warnings too")
+    parser.add_argument(
+        "--allow-unknown", action="store_true", help="exit 0 where nothing fails, but something is not known"
+    )
+    options.add_ignore_argument(parser)
     options.add_config_argument(parser, "a config file with your own drivers and families")
     options.add_cluster_arguments(parser)
 
@@ -94,21 +103,30 @@ def run(args: argparse.Namespace) -> int:
     with ExitStack() as stack:
         gc.disable()  # what is read has no cycles, and a large cluster is slow to search for some
         stack.callback(gc.enable)
-        cluster, namespace = _cluster(args, catalog, stack)
+        cluster, namespace, is_down = _cluster(args, catalog, stack)
         change = Change(Manifests(catalog), is_uninstall=args.delete == [])
-        _read(args.filename, change.previous if change.is_uninstall else cluster.manifests, namespace)
-        _read(args.previous, change.previous, namespace)
+        given = change.previous if change.is_uninstall else cluster.manifests
+        given.read(Repository(args.offline).read(args.filename, args.kustomize), namespace)
+        change.previous.read(Repository(args.offline).read(args.previous), namespace)
         change.deleted = named_for_deletion(args.delete or [], cluster, namespace)
         forecast = _answer(args, cluster, [each.within(namespace) for each in named])
         add_losses(forecast, cluster, change)
-    forecast.strict = args.strict
+        if not named:
+            unjudged.add_unrendered(forecast, cluster, change.previous)
+        if is_down:
+            unjudged.add_silent_cluster(forecast, cluster)
+        ids = ignored_ids(args.ignore)
+        for prediction in forecast.predictions:
+            prediction.ignore(lambda cause: is_ignored(cause, cluster, ids))
+    forecast.places = change.previous.places | cluster.manifests.places
+    forecast.strict, forecast.allows_unknown = args.strict, args.allow_unknown
     for piece in FORMATS[args.output](forecast):
         print(piece)
     return options.EXIT_STATUS[forecast.status]
 
 
-def _read(paths: Sequence[str], into: Manifests, namespace: str) -> None:
-    read_objects(paths, lambda item, origin: into.add(item, namespace, origin))
+def _has_manifests(args: argparse.Namespace) -> bool:
+    return bool(args.filename or args.kustomize)
 
 
 def _is_drain(args: argparse.Namespace) -> bool:
@@ -118,25 +136,25 @@ def _is_drain(args: argparse.Namespace) -> bool:
 def _check_usage(args: argparse.Namespace) -> None:
     if [args.config, *args.filename, *args.previous, *args.cluster_file].count("-") > 1:
         raise UsageError("standard input (-) can be read only once")
-    if args.previous and (not args.filename or args.delete == []):
+    if args.previous and (not _has_manifests(args) or args.delete == []):
         raise UsageError(
             "--previous needs the manifests that replace them, with -f and without a bare --delete"
         )
-    if args.delete == [] and not args.filename:
+    if args.delete == [] and not _has_manifests(args):
         raise UsageError("--delete needs KIND/NAME after it, or manifests with -f")
     if args.delete is not None and (args.object or _is_drain(args) or args.kubelet_version):
         raise UsageError("give --delete without --drain, --kubelet-version or a KIND/NAME before it")
-    if not (args.object or args.filename or args.delete or _is_drain(args) or args.kubelet_version):
+    if not (args.object or _has_manifests(args) or args.delete or _is_drain(args) or args.kubelet_version):
         raise UsageError(
             "give -f FILE, KIND/NAME, --drain NODE or --kubelet-version V\nSee 'volready predict --help'."
         )
-    if _is_drain(args) and (args.object or args.filename):
+    if _is_drain(args) and (args.object or _has_manifests(args)):
         raise UsageError("--drain and -l ask about nodes; give them without -f or KIND/NAME")
     if _is_drain(args) and not ("".join(args.drain or ()).strip(", ") or args.selector):
         raise UsageError("--drain needs the nodes' names, or -l with their labels")
     if sum(map(bool, (args.cluster_file, args.offline, args.kubeconfig or args.context))) > 1:
         raise UsageError("give only one of --cluster-file, --offline and --kubeconfig or --context")
-    if args.offline and not args.filename:
+    if args.offline and not _has_manifests(args):
         raise UsageError("--offline judges manifests; give them with -f")
 
 
@@ -155,32 +173,26 @@ def _named(words: Sequence[str]) -> list[Question]:
     return found
 
 
-def _cluster(args: argparse.Namespace, catalog: Catalog, stack: ExitStack) -> tuple[Cluster, str]:
-    """With the namespace of objects that name none."""
+def _cluster(args: argparse.Namespace, catalog: Catalog, stack: ExitStack) -> tuple[Cluster, str, bool]:
+    """With the namespace of objects that name none, and whether the cluster was asked and did not answer."""
     namespace = args.namespace or "default"
     if args.cluster_file:
-        return read_cluster_files(args.cluster_file, namespace, catalog), namespace
-    if args.offline or (args.filename and not has_cluster(args)):
-        return Cluster(
-            FileOrigin(why_none="No cluster was read, so only the manifests were checked."), catalog
-        ), namespace
+        return read_cluster_files(args.cluster_file, namespace, catalog), namespace, False
+    if args.offline or (_has_manifests(args) and not has_cluster(args)):
+        origin = FileOrigin(why_none="No cluster was read, so only the manifests were checked.")
+        return Cluster(origin, catalog), namespace, False
     client = stack.enter_context(closing(connect(args)))
-    cluster, namespace = (
-        Cluster(LiveOrigin(client, catalog), catalog),
-        args.namespace or client.credentials.namespace or "default",
-    )
-    if args.filename and not args.object:
+    cluster = Cluster(LiveOrigin(client, catalog), catalog)
+    namespace = args.namespace or client.credentials.namespace or "default"
+    if _has_manifests(args) and not args.object:
         try:
             cluster.knows_all(Node)
         except UnavailableError as error:
             if isinstance(error, ApiError) and error.status == 404:  # something answers, and is no cluster
                 raise
             print(f"volready: note: {printable(str(error))}", file=sys.stderr)
-            cluster = Cluster(
-                FileOrigin(why_none="The cluster did not answer, so only the manifests were checked."),
-                catalog,
-            )
-    return cluster, namespace
+            return Cluster(FileOrigin(why_none=unjudged.NO_ANSWER), catalog), namespace, True
+    return cluster, namespace, False
 
 
 def _answer(args: argparse.Namespace, cluster: Cluster, named: list[Ref]) -> Forecast:
@@ -188,7 +200,7 @@ def _answer(args: argparse.Namespace, cluster: Cluster, named: list[Ref]) -> For
     review = Review(Context(cluster, version))
     if args.delete is not None and not cluster.manifests.outlines:
         return Forecast([])
-    if named or args.filename:
+    if named or _has_manifests(args):
         return deploy.before_deploy(review, named)
     if _is_drain(args):
         names = [word.removeprefix("node/") for word in " ".join(args.drain or ()).replace(",", " ").split()]

@@ -47,6 +47,7 @@ class Node(ApiObject):
     ready_since: str = ""
     heartbeat: str = ""
     kubelet_version: str = ""
+    lacks_machine_id: bool = False
     taints: tuple[Taint, ...] = ()
     drivers: tuple[str, ...] | None = None  # those that its kubelet notes on it; its CSINode says more
     volumes_in_use: tuple[str, ...] = ()
@@ -72,6 +73,7 @@ def _read_node(item: Object, catalog: Catalog) -> Node:
         ready_since=text_at(ready, "lastTransitionTime"),
         heartbeat=text_at(ready, "lastHeartbeatTime"),
         kubelet_version=intern(text_at(item, "status", "nodeInfo", "kubeletVersion")),
+        lacks_machine_id=at(item, "status", "nodeInfo", "machineID") == "",
         taints=tuple(taints),
         drivers=tuple(drivers_on(item)) if at(item, "metadata", "annotations", REGISTERED) else None,
         volumes_in_use=tuple(texts_at(item, "status", "volumesInUse")),

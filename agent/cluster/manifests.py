@@ -7,11 +7,16 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 
-from volready.agent.cluster.kinds import read_object
+from volready.agent.cluster.kinds import KeyHolder, read_object
 from volready.agent.cluster.operators import EVERYWHERE, hints_in, promised_by
+from volready.agent.cluster.origin import Gap
 from volready.agent.cluster.outline import Outline, read_outline
+from volready.agent.cluster.rights import Rights
+from volready.agent.cluster.unrendered import Unrendered, unrendered
 from volready.agent.common.errors import UsageError
+from volready.agent.common.manifests import Place
 from volready.agent.common.objects import CLUSTER_KINDS, Object, Ref, mapping_at, ref_of, text_at
+from volready.agent.common.repository import Repository
 from volready.agent.volumes.installs import classes_in, installed_by
 from volready.agent.volumes.meta import ApiObject
 from volready.agent.volumes.workloads import Workload
@@ -38,10 +43,25 @@ class Manifests:
         self._by_kind: dict[tuple[str, str], dict[Ref, None]] = defaultdict(dict)  # and namespace
         self._promised: dict[Ref, tuple[ApiObject, Ref]] = {}  # each with its maker
         self._hints: dict[tuple[str, str], Ref] = {}  # by namespace and name
+        self.places: dict[Ref, Place] = {}
+        self.rights = Rights()
+        self.unrendered: list[Unrendered] = []
 
-    def add(self, item: Object, namespace: str, origin: str) -> None:
+    def read(self, repository: Repository, namespace: str) -> None:
+        for item, place in repository.objects:
+            self.add(item, namespace, place)
+        for each in repository.unread:
+            gap = Gap(f"File {each.place.file}", each.why, each.fix)
+            self.unrendered.append(Unrendered(Ref(), "input.not-rendered", gap, each.place))
+
+    def add(self, item: Object, namespace: str, origin: Place) -> None:
         item = in_namespace(item, namespace)
         self.outlines[ref_of(item)] = read_outline(item)
+        self.places[ref_of(item)] = origin
+        self.rights.add(item)
+        if found := unrendered(item, origin):
+            self.unrendered.append(found)
+            return
         self._note_what_it_makes(item)
         typed = read_object(item, self._catalog)
         if not typed:
@@ -49,7 +69,7 @@ class Manifests:
         ref = typed.ref
         if not ref.name:
             raise UsageError(f"{origin}: a {ref.kind} has no metadata.name")
-        self.objects[ref] = typed
+        self.objects[ref], self.places[ref] = typed, origin
         for scope in ("", ref.namespace):
             self._by_kind[ref.kind, scope][ref] = None
         if isinstance(typed, Workload):
@@ -85,7 +105,27 @@ class Manifests:
         promise = None if ref in self.objects else self._promise(ref)
         return promise[1] if promise else None
 
-    def possible_maker(self, ref: Ref) -> Ref | None:
+    def likely_maker(self, ref: Ref) -> Ref | None:
+        """Of a Secret or a ConfigMap: an operator's resource by its name, or a workload by its rights."""
+        if ref.kind not in KeyHolder.kinds or self._unrendered_for(ref):
+            return None
+        hinted = self._hinted_maker(ref)
+        return hinted if hinted and hinted.kind != "Job" else self.rights.writer_of(ref, "create")
+
+    def may_make(self, ref: Ref) -> Gap | None:
+        """Why it is not known whether the object will come of them."""
+        if source := self._unrendered_for(ref):
+            return Gap(str(ref), f"It may come of {source.ref}, which is not rendered.", source.gap.fix)
+        maker = self._hinted_maker(ref)
+        if not maker or (ref.kind in KeyHolder.kinds and self.rights.are_all_shown(maker)):
+            return None
+        why = f"It does not exist yet, but {maker} of the same input may make it."
+        return Gap(str(ref), why, "See that it does, or create the object first.")
+
+    def _unrendered_for(self, ref: Ref) -> Unrendered | None:
+        return next((each for each in self.unrendered if each.may_give(ref)), None)
+
+    def _hinted_maker(self, ref: Ref) -> Ref | None:
         """An operator names what it makes after its resource: the Cluster db has the Secret db-app."""
         names = [ref.name, *(ref.name[: found.end()] for found in re.finditer("-", ref.name))]
         makers = (self._hints.get((ref.namespace, name)) for name in names)

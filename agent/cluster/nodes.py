@@ -14,6 +14,8 @@ from volready.agent.common.objects import Ref
 from volready.agent.conditions.report import AgentState
 from volready.agent.volumes.model import PersistentVolume
 from volready.agent.volumes.selectors import Selector, Term
+from volready.agent.volumes.sources import volume_type
+from volready.agent.volumes.types import VOLUME_TYPES
 from volready.checks.model import Requirement
 
 Key = TypeVar("Key", bound=Hashable)
@@ -154,13 +156,25 @@ class NodeIndex:
 
     def reaching(self, pv: PersistentVolume) -> NodeSet:
         """By its node affinity, and by its zone labels, which bind no node that has none."""
-        nodes = self.selected(pv.selector)
+        nodes = self._by_affinity(pv)
         for key in pv.labels.keys() & _ZONE_LABELS.keys():
             zones = tuple(pv.labels[key].split("__"))
             own = self._holding(Requirement(key, "In", zones))
             newer = self._holding(Requirement(_ZONE_LABELS[key], "In", zones)) & self.by_label(key).get(None)
             nodes &= own | newer | self._zoneless
         return nodes | self.unlabelled
+
+    def _by_affinity(self, pv: PersistentVolume) -> NodeSet:
+        """The scheduler first gives an in-tree disk's zone and region the labels of its CSI driver."""
+        nodes, plugin = self.selected(pv.selector), VOLUME_TYPES.get(volume_type(pv.source))
+        if not (pv.selector and plugin and plugin.zone_key):
+            return nodes
+        names = {old: plugin.zone_key if new.endswith("/zone") else new for old, new in _ZONE_LABELS.items()}
+        renamed = tuple(
+            tuple(each._replace(key=names.get(each.key, each.key)) for each in term) for term in pv.selector
+        )
+        without_driver = self.by_label(plugin.zone_key).get(None)
+        return (self.selected(renamed) - without_driver) | (nodes & without_driver)
 
     @cached_property
     def _zoneless(self) -> NodeSet:

@@ -142,27 +142,29 @@ class Cluster:
         return self.get(StorageClass, name)
 
     def with_keys(self, ref: Ref) -> KeyHolder | None:
+        return self.get(KeyHolder, ref) if self.manifests.get(ref) else self.existing_with_keys(ref)
+
+    def existing_with_keys(self, ref: Ref) -> KeyHolder | None:
         """The keys of a live Secret, or of a ConfigMap that is known by name, take a request of their own."""
-        found = self.get(KeyHolder, ref)
-        is_unread = self.origin.is_live and (ref, True) not in self._fetched
-        if found and found.uid == SEEN and is_unread and not self.manifests.get(ref):
+        found = self.existing(ref)
+        if found and found.uid == SEEN and self.origin.is_live and (ref, True) not in self._fetched:
             self._fetch(ref, with_keys=True)
-        return self.get(KeyHolder, ref)
+            found = self.existing(ref)
+        return found if isinstance(found, KeyHolder) else None
 
     def is_new(self, ref: Ref) -> bool:
         return not self.existing(ref)
 
     def is_missing(self, ref: Ref) -> bool:
-        return not self.find(ref) and self._is_absent(ref) and not self.manifests.possible_maker(ref)
+        return not self.find(ref) and self._is_absent(ref) and not self.manifests.may_make(ref)
 
     def _is_absent(self, ref: Ref) -> bool:
         return self._is_listed(ref) or self.origin.is_missing(ref)
 
     def gap_about(self, ref: Ref) -> Gap:
         """For an object that is neither there nor proven missing."""
-        if (maker := self.manifests.possible_maker(ref)) and self._is_absent(ref):
-            why = f"It does not exist yet, but {maker} of the same input may make it."
-            return Gap(str(ref), why, "See that it does, or create the object first.")
+        if (gap := self.manifests.may_make(ref)) and self._is_absent(ref):
+            return gap
         unread = Gap(str(ref), "It could not be read.", "Try again.")
         return self.origin.gap(ref.kind, ref.namespace, "get") or unread
 

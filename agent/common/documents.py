@@ -9,6 +9,7 @@ from typing import Any
 
 from volready.agent.common.errors import DocumentError
 from volready.agent.common.files import MAX_DEPTH, clean
+from volready.agent.common.objects import Located
 
 _FENCE = r"(?m)^(?:```|~~~)[^`\n]{0,40}`{0,4}$"
 PROMPT = (
@@ -24,17 +25,25 @@ _CONTENT = r"(?m)^(?!(?:---|\.\.\.)[ \t]*$)[ \t]*(?!//)([^\s#])"
 
 
 def parse_documents(
-    text: str, origin: str, *, strict: bool = False, progress: Callable[[int], None] | None = None
+    text: str,
+    origin: str,
+    *,
+    strict: bool = False,
+    with_lines: bool = False,
+    progress: Callable[[int], None] | None = None,
 ) -> Iterator[Any]:
     """Yield each YAML or JSON document that is not empty, as plain dicts, lists and scalars.
 
     Only true, false, null and plain whole numbers are given a type, so `4.10` and `no` stay text.
     `strict` is for configuration: a repeated key is refused, and YAML's numbers and booleans stay text too.
+    `with_lines` makes each mapping Located.
     `progress` is told how many more characters have been read.
     """
     for first_line, piece in _pieces(clean(text)):
         try:
-            yield from _parse_piece(piece, strict, progress or (lambda _: None))
+            yield from _parse_piece(
+                piece, strict, progress or (lambda _: None), first_line if with_lines else 0
+            )
         except DocumentError as error:
             raise DocumentError(first_line + error.line, error.problem, origin) from None
 
@@ -60,19 +69,19 @@ def _pieces(text: str) -> Iterator[tuple[int, str]]:
             line += piece.count("\n")
 
 
-def _parse_piece(text: str, strict: bool, progress: Callable[[int], None]) -> Iterator[Any]:
+def _parse_piece(text: str, strict: bool, progress: Callable[[int], None], first_line: int) -> Iterator[Any]:
     first = re.search(_CONTENT, text)
     json_error = None
     if first and first[1] in "{[":
         try:
-            yield from _parse_json(text, strict, progress)
+            yield from _parse_json(text, strict, progress, first_line)
             return
         except _NotJSON as error:
             json_error = error  # YAML's flow style starts the same way
     from volready.agent.common.yaml_reader import read_documents  # PyYAML is slow to import
 
     try:
-        yield from read_documents(text, strict, progress)
+        yield from read_documents(text, strict, progress, first_line)
     except DocumentError as error:
         # The parser that got further is the one that the text was written for.
         raise (json_error if json_error and json_error.line > error.line else error) from None
@@ -82,12 +91,16 @@ class _NotJSON(DocumentError):
     pass
 
 
-def _parse_json(text: str, strict: bool, progress: Callable[[int], None]) -> Iterator[Any]:
-    decoder = json.JSONDecoder(
-        parse_float=str, parse_constant=str, object_pairs_hook=_without_repeats if strict else None
-    )
+def _parse_json(text: str, strict: bool, progress: Callable[[int], None], first_line: int) -> Iterator[Any]:
     # No JSON string spans lines, so these can only be comments and document markers.
     text = re.sub(r"(?m)^(?:[ \t]*(?:#|//).*|(?:---|\.\.\.)[ \t]*)$", "", text)
+    lines = _lines_of_mappings(text, first_line)
+    decoder = json.JSONDecoder(
+        parse_float=str,
+        parse_constant=str,
+        object_hook=(lambda mapping: Located(mapping, next(lines))) if first_line else None,
+        object_pairs_hook=_without_repeats if strict else None,
+    )
     not_blank = re.compile(r"\S")
     position = start = len(text) - len(text.lstrip())
     while position < len(text):
@@ -107,6 +120,18 @@ def _parse_json(text: str, strict: bool, progress: Callable[[int], None]) -> Ite
         position = end
         if document is not None:
             yield document
+
+
+def _lines_of_mappings(text: str, line: int) -> Iterator[int]:
+    """Where each mapping of valid JSON starts, in the order in which they end."""
+    starts = []
+    for token in re.finditer(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\n]', text):
+        if token[0] == "\n":
+            line += 1
+        elif token[0] == "{":
+            starts.append(line)
+        elif token[0] == "}":
+            yield starts.pop()
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

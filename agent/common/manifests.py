@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from copy import copy
+from typing import Any, NamedTuple
 
 from volready.agent.common.documents import parse_documents
 from volready.agent.common.errors import UsageError
 from volready.agent.common.files import display_name, files_under, read_text
-from volready.agent.common.objects import Object, list_at, text_at
+from volready.agent.common.objects import Located, Object, list_at, text_at
 from volready.agent.common.progress import Progress
 
 # These are recognised in any letter case.
@@ -23,6 +24,14 @@ _SPELLING = {kind.lower(): kind for kind in KINDS}
 _ENDINGS = (".yaml", ".yml", ".json")
 
 
+class Place(NamedTuple):
+    file: str
+    line: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
 def flatten(document: Any, implied_kind: str = "") -> Iterator[Object]:
     """The objects in a document: itself, or the members of a List, an array or an OpenShift Template."""
     kind = text_at(document, "kind") or implied_kind
@@ -33,7 +42,9 @@ def flatten(document: Any, implied_kind: str = "") -> Iterator[Object]:
         members = list_at(document, "objects" if kind == "Template" else "items")
         yield from flatten(members, kind[:-4] if kind != "Template" else "")
     elif kind and isinstance(document, dict):
-        yield document | {"kind": _SPELLING.get(kind.lower(), kind)}
+        item = copy(document)
+        item["kind"] = _SPELLING.get(kind.lower(), kind)
+        yield item
 
 
 def read_objects(paths: Iterable[str], add: Callable[[Object, str], None]) -> None:
@@ -48,32 +59,48 @@ def read_objects(paths: Iterable[str], add: Callable[[Object, str], None]) -> No
                     progress.advance()
         else:
             found = _read(path, add)
-        # A kubectl that failed leaves its pipe empty, and that must not look like a cluster without needs.
         if not found:
-            raise UsageError(
-                f"{display_name(path)}: holds no Kubernetes object (YAML or JSON with a 'kind'); "
-                "use 'kubectl get -o yaml', or --config for a config file"
-            )
+            raise no_object_in(path)
+
+
+def no_object_in(path: str) -> UsageError:
+    """A kubectl that failed leaves its pipe empty, and that must not look like input without faults."""
+    return UsageError(
+        f"{display_name(path)}: holds no Kubernetes object (YAML or JSON with a 'kind'); "
+        "use 'kubectl get -o yaml', or --config for a config file"
+    )
+
+
+def is_manifest(path: str) -> bool:
+    return path.lower().endswith(_ENDINGS) and os.path.isfile(path)
 
 
 def _manifests_under(folder: str) -> Iterator[str]:
-    for path in files_under(folder, skip=lambda name: name.startswith(".")):
-        if path.lower().endswith(_ENDINGS) and os.path.isfile(path):
-            yield path
+    return filter(is_manifest, files_under(folder, skip=lambda name: name.startswith(".")))
 
 
 def _read(path: str, add: Callable[[Object, str], None]) -> bool:
-    """Whether the file holds a Kubernetes object. An empty List counts."""
-    origin = display_name(path)
-    text = read_text(path)
+    found, origin = False, display_name(path)
+    for item in _objects(read_text(path), origin, with_lines=False):
+        found = True
+        add(item, origin)
+    return found
+
+
+def objects_in(text: str, origin: str) -> list[tuple[Object, Place]]:
+    found = _objects(text, origin, with_lines=True)
+    return [(each, Place(origin, each.line if isinstance(each, Located) else 1)) for each in found]
+
+
+def _objects(text: str, origin: str, *, with_lines: bool) -> Iterator[Object]:
+    """A list that holds none counts as one."""
     if re.search(r"(?m)^Name: {2,}\S", text[:4096]) and not re.search(r"(?m)^kind:", text):
         raise UsageError(f"{origin}: this looks like 'kubectl describe'; use 'kubectl get -o yaml' instead")
-    found = False
     with Progress(f"reading {origin}", len(text)) as progress:
-        for document in parse_documents(text, origin, progress=progress.advance):
-            found |= bool(text_at(document, "kind"))
-            is_empty_list = text_at(document, "kind").endswith("List") and not document.get("items")
-            for item in [document] if is_empty_list else flatten(document):
-                found = True
-                add(item, origin)
-    return found
+        for document in parse_documents(text, origin, with_lines=with_lines, progress=progress.advance):
+            is_empty = True
+            for item in flatten(document):
+                is_empty = False
+                yield item
+            if is_empty and text_at(document, "kind"):
+                yield document

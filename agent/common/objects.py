@@ -27,6 +27,14 @@ class Ref(NamedTuple):
         return f"{self.kind} {self.path}"
 
 
+class Located(dict[str, Any]):
+    """A mapping that knows the line on which it starts."""
+
+    def __init__(self, mapping: Object, line: int) -> None:
+        super().__init__(mapping)
+        self.line = line
+
+
 class Objects(Protocol):
     def get(self, ref: Ref) -> Object | None: ...
 

@@ -14,6 +14,7 @@ import yaml
 
 from volready.agent.common.errors import DocumentError
 from volready.agent.common.files import MAX_DEPTH
+from volready.agent.common.objects import Located
 from volready.checks.text import shorten
 
 MAX_ALIAS_VALUES = 100_000
@@ -33,7 +34,8 @@ class _Anchor(NamedTuple):
 
 
 class _Builder:
-    def __init__(self, text: str, strict: bool, progress: Callable[[int], None]) -> None:
+    def __init__(self, text: str, strict: bool, progress: Callable[[int], None], first_line: int) -> None:
+        self.first_line = first_line
         self.next_event = _LOADER(text).get_event
         self.strict = strict
         self.progress = progress
@@ -66,6 +68,8 @@ class _Builder:
         else:
             self.deepest = depth
             value = self.mapping(depth) if kind is yaml.MappingStartEvent else self.sequence(depth)
+            if self.first_line and isinstance(value, dict):
+                value = Located(value, self.first_line + event.start_mark.line)
             if depth <= 3 and event.start_mark.index > self.reported:  # a document, or an item of a List
                 self.progress(event.start_mark.index - self.reported)
                 self.reported = event.start_mark.index
@@ -129,9 +133,12 @@ class _Builder:
         return inherited | own if inherited else own
 
 
-def read_documents(text: str, strict: bool, progress: Callable[[int], None]) -> Iterator[Any]:
+def read_documents(
+    text: str, strict: bool, progress: Callable[[int], None], first_line: int = 0
+) -> Iterator[Any]:
+    """With the number of the text's first line, each mapping is Located."""
     try:
-        yield from _Builder(text, strict, progress).documents()
+        yield from _Builder(text, strict, progress, first_line).documents()
     except yaml.MarkedYAMLError as error:
         # Not str(error): it quotes the line, which may hold a password.
         line = error.problem_mark.line if error.problem_mark else 0

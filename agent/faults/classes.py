@@ -92,6 +92,13 @@ def no_default(case: ClusterCase) -> Iterator[Problem]:
             yield case.problem(NO_DEFAULT, workload=workload.ref, name=only)
 
 
+def for_the_class(case: ClaimCase, problem: Problem) -> Problem:
+    """A made-up claim's problem, as that of its class. No claim waits for the provisioner yet."""
+    if problem.id != PROVISIONER_ABSENT.id:
+        return problem
+    return case.problem(PROVISIONER_GONE, *problem.cause.evidence, of_class=case.ref, driver=case.provisioner)
+
+
 def provisioner_is_gone(case: ClusterCase) -> Iterator[Problem]:
     """As a made-up claim of each class would find it."""
     cluster = case.cluster

@@ -9,6 +9,7 @@ from volready.agent.cluster.origin import Gap
 from volready.agent.faults.placement import NO_NODE
 from volready.agent.faults.pod_case import PodCase
 from volready.agent.faults.problem import Effect, Problem
+from volready.checks.model import Reason
 
 _CUT_SHORT = (
     "Thousands of claims match thousands of volumes, so later claims were weighed against only a few."
@@ -26,8 +27,9 @@ def conclusions(case: PodCase) -> Iterator[Problem]:
             yield case.unknown(
                 "claim.not-all-weighed", Gap("the volumes", _CUT_SHORT, "Ask about it by itself.")
             )
-    if is_nowhere and case.ref.kind == "DaemonSet" and all(each.is_about_placement for each in case.problems):
+    if is_nowhere and case.ref.kind == "DaemonSet" and _selects_no_node(case):
         case.context.notes[f"{case.ref} selects no node, so it has no pod."] = None
+        yield from _of_workload_without_pods(blocking)
         return
     is_of_volumes = any(
         each.nodes and each.effect is not Effect.UNKNOWN and not each.is_about_placement
@@ -49,6 +51,16 @@ def conclusions(case: PodCase) -> Iterator[Problem]:
             yield each.on(nodes)
     if is_nowhere and not case.nodes.every and not case.is_placed:
         yield case.problem(NO_NODE)
+
+
+def _selects_no_node(case: PodCase) -> bool:
+    return all(each.is_about_placement for each in case.problems if each.nodes)
+
+
+def _of_workload_without_pods(blocking: list[Problem]) -> Iterator[Problem]:
+    """What is wrong in its text is refused all the same. The rest would stop a pod once it has one."""
+    for each in blocking:
+        yield each if each.cause.reason is Reason.InvalidVolumeSpec else each.having(Effect.RISK)
 
 
 def _nearness(problem: Problem) -> tuple[bool, ...]:

@@ -26,6 +26,7 @@ from volready.agent.faults import (
     resize,
     sharing,
     topology,
+    unseen_hosts,
     unused,
 )
 from volready.agent.faults.case import Case
@@ -107,7 +108,9 @@ OF_A_MOUNT: tuple[Callable[[PodCase, CandidateVolume], Problems], ...] = (
     objects.endpoints_are_empty,
     pod_text.not_id_mapped,
     pod_text.volume_is_not_checked,
-    node.agent_does_not_report,
+    unseen_hosts.host_path_is_not_seen,
+    unseen_hosts.host_is_not_seen,
+    node.agent_is_silent,
     node.node_fails_a_check,
     node.server_fails,
 )

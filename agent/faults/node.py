@@ -50,25 +50,12 @@ VOLUME_FULL = FaultType(
     owner="server",
     phase="mount",
 )
-_NO_AGENT = {
-    "absent": Gap(
-        "the agent",
-        "No volready agent has reported on the node.",
-        "Install the agent, or run 'volready check' there.",
-    ),
-    "unsupported": Gap(
-        "the agent", "The node is not a Linux host, so no agent checks it.", "Select kubernetes.io/os=linux."
-    ),
-}
 _SUBJECTS = {Aspect.READY: "node", Aspect.REACHABLE: "server", Aspect.MOUNTS: "mount"}
 
 
-def agent_does_not_report(case: PodCase, candidate: CandidateVolume) -> Iterator[Problem]:
-    for state, nodes in case.nodes.by_agent.within(candidate.nodes):
-        if state == "silent":
-            yield case.problem(AGENT_SILENT, volume=candidate.volume, nodes=nodes)
-        elif state != "reporting":
-            yield case.unknown("node.no-agent", _NO_AGENT[state], volume=candidate.volume, nodes=nodes)
+def agent_is_silent(case: PodCase, candidate: CandidateVolume) -> Iterator[Problem]:
+    if nodes := case.nodes.by_agent.get("silent") & candidate.nodes:
+        yield case.problem(AGENT_SILENT, volume=candidate.volume, nodes=nodes)
 
 
 def _by_answer(

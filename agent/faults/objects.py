@@ -11,7 +11,7 @@ from volready.agent.common.objects import Ref
 from volready.agent.faults.case import Case
 from volready.agent.faults.context import Context
 from volready.agent.faults.pod_case import CandidateVolume, Choice, PodCase
-from volready.agent.faults.problem import FaultType, Problem
+from volready.agent.faults.problem import Effect, FaultType, Problem
 from volready.agent.volumes.model import CLAIM, Volume
 from volready.checks.errors.rules import Confidence
 from volready.checks.model import Reason
@@ -36,6 +36,23 @@ KEY_MISSING = FaultType(
     Reason.ObjectMissing,
     "The {kind} exists, but lacks a key that the pod lists.",
     "Add the key {name}, or correct the pod's reference to it.",
+    subject="key {name} of {object}",
+)
+MADE_LATER = FaultType(
+    "object.made-later",
+    Reason.ObjectMissing,
+    "It is not in the input, but {maker} may make it. Until then the pod waits.",
+    "Nothing, if it does make it. Otherwise create the {kind} first.",
+    subject="{object}",
+    check="kubectl describe {kind} {object_name} -n {object_namespace}",
+    effect=Effect.RISK,
+    confidence=Confidence.POSSIBLE,
+)
+FILLED_LATER = replace(
+    MADE_LATER,
+    id="object.filled-later",
+    message="The input leaves it empty, but {maker} may fill it. Until then the pod waits.",
+    fix="Nothing, if it does fill it. Otherwise add the key {name}.",
     subject="key {name} of {object}",
 )
 NO_ADDRESS = FaultType(
@@ -83,7 +100,13 @@ def required_objects(
         is_root_certificate = (ref.kind, ref.name) == ("ConfigMap", "kube-root-ca.crt")
         if is_root_certificate and not (cluster.origin.is_live and case.pod.uid):
             continue  # every namespace gets it
-        if cluster.is_missing(ref):
+        maker = None if cluster.find(ref) else cluster.manifests.likely_maker(ref)
+        if maker:
+            evidence = f"{asker} needs {ref}."
+            yield case.problem(
+                MADE_LATER, evidence, volume=volume, object=ref, kind=ref.kind, maker=str(maker)
+            )
+        elif cluster.is_missing(ref):
             yield _absent(case, ref, volume, f"{asker} needs {ref}, and there is none.")
         elif not cluster.find(ref):
             yield case.unknown(
@@ -111,11 +134,26 @@ def _missing_keys(
     holder = case.cluster.with_keys(ref) if keys else None
     if not holder:
         return
-    for key in (key for key in keys if key not in holder.keys):
+    manifests, there = case.cluster.manifests, set(holder.keys)
+    is_placeholder = ref in manifests.objects and not holder.keys
+    if is_placeholder and ref.kind == "Secret" and (filled := case.cluster.existing_with_keys(ref)):
+        there.update(filled.keys)  # applying it again leaves what a controller has put in
+    writer = manifests.rights.writer_of(ref, "update", "patch") if is_placeholder else None
+    for key in (key for key in keys if key not in there):
         asked = f"{asker} needs {ref} with key {key}"
         if holder.has_no_other_keys:
             evidence = f"{asked}; it has {listing(holder.keys, 8) or 'no keys'}."
             yield case.problem(KEY_MISSING, evidence, volume=volume, object=ref, kind=ref.kind, name=key)
+        elif writer:
+            yield case.problem(
+                FILLED_LATER,
+                f"{asked}.",
+                volume=volume,
+                object=ref,
+                kind=ref.kind,
+                name=key,
+                maker=str(writer),
+            )
         else:
             why = f"The {ref.kind} is there, but its list of keys may be incomplete."
             gap = Gap(

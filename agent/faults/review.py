@@ -8,14 +8,14 @@ from dataclasses import replace
 
 from volready.agent.cluster.nodes import NodeIndex, NodeSet
 from volready.agent.common.objects import Ref
-from volready.agent.faults import listing
+from volready.agent.faults import classes, listing, plugin
 from volready.agent.faults.attachment import counted_volumes
 from volready.agent.faults.case import Case
 from volready.agent.faults.context import Context
-from volready.agent.faults.plans import ClaimCase, plan
+from volready.agent.faults.plans import ClaimCase, future_volume, plan
 from volready.agent.faults.pod_case import CandidateVolume, Choice, PodCase
 from volready.agent.faults.problem import Effect, Problem
-from volready.agent.volumes.model import Attachment, Claim, PersistentVolume, Volume
+from volready.agent.volumes.model import Attachment, Claim, PersistentVolume, StorageClass, Volume
 from volready.agent.volumes.workloads import Pod, Workload
 from volready.checks.model import Reason
 
@@ -32,6 +32,7 @@ class Review:
         self._single_nodes: dict[str, NodeIndex] = {}
         self._reach: dict[str, NodeSet] = {}  # by PersistentVolume
         self._pairs = 0
+        self.used: set[Ref] = set()  # the claims, volumes and classes that were judged along with a pod
 
     def of_claim(self, claim: Claim, volume: Volume | None = None, *, is_charged: bool = True) -> ClaimCase:
         if claim.ref in self._claims:
@@ -56,6 +57,28 @@ class Review:
         for claim_fault in listing.OF_A_CLAIM:
             case.problems += claim_fault(case)
         return case
+
+    def of_class(self, of_class: StorageClass) -> list[Problem]:
+        """Would it make a volume, whatever the claim? Its nodes are judged once a claim uses it."""
+        if not of_class.makes_volumes:
+            return []
+        volume = future_volume(self.cluster, of_class, None)
+        case = ClaimCase(
+            self.cluster,
+            of_class.ref,
+            context=self.context,
+            claim=Claim(ref=of_class.ref, class_name=of_class.name),
+            volume=volume,
+            is_new=True,
+            class_name=of_class.name,
+            storage_class=of_class,
+        )
+        for fault in listing.OF_PROVISIONING:
+            case.problems += (each for each in fault(case, volume, of_class) if each.nodes is None)
+        nodes = self.context.nodes
+        anywhere = PodCase(self.cluster, of_class.ref, context=self.context, nodes=nodes, allowed=nodes.every)
+        _add_all(anywhere, plugin.plugin_is_removed(anywhere, CandidateVolume(volume, nodes.every)))
+        return [*(classes.for_the_class(case, each) for each in case.problems), *anywhere.problems]
 
     def of_volume(self, case: Case, volume: Volume) -> list[Problem]:
         return [problem for fault in listing.OF_A_VOLUME for problem in fault(case, volume)]
@@ -178,12 +201,20 @@ class Review:
                 case.unweighed, case.allowed, left = case.unweighed | left, case.allowed - left, NodeSet()
                 break
         case.candidates += candidates
+        self._note_use(claim_case, candidates)
         for fault in listing.OF_A_CHOICE:
             _add_all(case, fault(case, Choice(volume, claim_case, candidates, left)))
         is_left_out = case.problems[count:] and not case.left_by(Effect.BLOCKS)
         if claim_case and claim_case.storage_class and not claim_case.pv and case.is_booked and is_left_out:
             for pv in self.context.free_volumes.lost_to_others(claim_case.claim, claim_case.class_name):
                 self.context.competition.left_out(case.ref, pv.name, among, case.problems[count].cause)
+
+    def _note_use(self, claim: ClaimCase | None, candidates: list[CandidateVolume]) -> None:
+        self.used.update(each.volume.pv.ref for each in candidates if each.volume.pv)
+        if claim:
+            self.used |= {claim.ref, Ref("PersistentVolume", "", claim.claim.volume_name)}
+            if claim.storage_class and (claim.future or not claim.storage_class.makes_volumes):
+                self.used.add(claim.storage_class.ref)
 
     def _candidates(
         self, case: PodCase, volume: Volume, claim: ClaimCase | None

@@ -8,47 +8,58 @@ from volready.agent.cluster.store import Cluster
 from volready.agent.cluster.targets import no_such_object
 from volready.agent.common.objects import Ref
 from volready.agent.faults.case import Case
+from volready.agent.faults.problem import merged
 from volready.agent.faults.review import Review
 from volready.agent.predict import upgrade
+from volready.agent.predict.readers import of_readers
 from volready.agent.predict.workloads import forecast_of, of_storage, of_workload, summed_up
 from volready.agent.report.forecast import Forecast, Prediction
-from volready.agent.volumes.model import CLAIM
+from volready.agent.volumes.model import CLAIM, StorageClass
 from volready.agent.volumes.workloads import Pod, Workload, made_for
+
+_OF_CLASSES = "A class that no new claim uses was judged by itself, and not on the nodes."
 
 
 def before_deploy(review: Review, named: Sequence[Ref]) -> Forecast:
-    """The named objects; or else the manifests' workloads, and the claims that none of them uses."""
-    cluster, version = review.cluster, review.context.kubelet_version
+    """The named objects; or else all of the manifests."""
+    cluster = review.cluster
     for ref in cluster.manifests.refs_of(CLAIM, ""):  # kubectl makes these in this order, before any pod asks
         if claim := cluster.claim(ref):
             review.of_claim(claim)
-    predictions = {ref: _predict(review, ref) for ref in dict.fromkeys(named or _subjects(cluster))}
-    has_classes = False
-    if version and not named:
-        predictions = upgrade.in_manifests(cluster, version) | predictions
-        has_classes = bool(cluster.manifests.refs_of("StorageClass", ""))
+    predictions = {ref: _predict(review, ref) for ref in dict.fromkeys(named or _workloads(cluster))}
+    if not named:
+        predictions |= _of_other_storage(review)
+        predictions |= of_readers(review)
+        if version := review.context.kubelet_version:
+            predictions |= upgrade.in_manifests(cluster, version)
     forecast = forecast_of(review, predictions)
-    if not (predictions or has_classes):
-        forecast.why_unjudged = (
-            "The input holds no workload that would run, and no claim or PersistentVolume."
-        )
+    if not predictions:
+        forecast.why_unjudged = "The input holds no workload that would run, and no claim, volume or class."
     return forecast
 
 
-def _subjects(cluster: Cluster) -> Iterator[Ref]:
+def _workloads(cluster: Cluster) -> Iterator[Ref]:
     objects = cluster.manifests.objects
-    workloads = [each for each in objects.values() if isinstance(each, (Pod, Workload))]
-    used: set[Ref] = set()
-    for each in workloads:
-        pod = each if isinstance(each, Pod) else each.pod()
+    for each in objects.values():
         is_owned = any(owner in objects or made_for(owner) in objects for owner in each.owners)
-        if not (is_owned or pod.is_finished):
-            used.update(pod.claims)
+        is_to_run = isinstance(each, Workload) or (isinstance(each, Pod) and not each.is_finished)
+        if is_to_run and not is_owned:
             yield each.ref
-    claims = cluster.manifests.refs_of(CLAIM, "")
-    yield from (ref for ref in claims if ref not in used)
-    if not (workloads or claims):
-        yield from cluster.manifests.refs_of("PersistentVolume", "")
+
+
+def _of_other_storage(review: Review) -> dict[Ref, Prediction]:
+    """The claims, volumes and classes that none of the workloads, which have been judged by now, uses."""
+    manifests, used = review.cluster.manifests, set(review.used)
+    predictions: dict[Ref, Prediction] = {}
+    for kind in (CLAIM, "PersistentVolume"):
+        predictions |= {
+            ref: of_storage(review, ref) for ref in manifests.refs_of(kind, "") if ref not in used
+        }
+    for each in manifests.objects.values():
+        if isinstance(each, StorageClass) and each.ref not in used:
+            predictions[each.ref] = Prediction(str(each.ref), merged(review.of_class(each)))
+            review.context.notes[_OF_CLASSES] = None
+    return predictions
 
 
 def _predict(review: Review, ref: Ref) -> Prediction:

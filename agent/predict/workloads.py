@@ -27,15 +27,18 @@ def of_workload(review: Review, workload: Workload) -> Prediction:
     if count > MAX_REPLICAS:
         review.context.notes[f"Only the first {MAX_REPLICAS:,} pods of {workload.ref} were checked."] = None
     pods = map(workload.pod, range(min(count, MAX_REPLICAS)))
-    name = str(workload.ref._replace(kind=workload.own_kind))
-    return summed_up(name, [review.of_pod(pod, workload.ref, workload) for pod in pods])
+    return summed_up(title_of(workload), [review.of_pod(pod, workload.ref, workload) for pod in pods])
+
+
+def title_of(user: Pod | Workload) -> str:
+    return str(user.ref._replace(kind=user.own_kind) if isinstance(user, Workload) else user.ref)
 
 
 def summed_up(name: str, cases: list[PodCase]) -> Prediction:
     problems = merged(each for case in cases for each in conclusions(case))
     if any(each.effect is Effect.BLOCKS for each in problems):
-        # What else is not known of a workload that fails would only bury the cause.
-        return Prediction(name, [each for each in problems if each.effect is not Effect.UNKNOWN])
+        known = [each for each in problems if each.effect is not Effect.UNKNOWN]
+        return Prediction(name, known, buried=[each for each in problems if each.effect is Effect.UNKNOWN])
     good = union(each.left_by(Effect.BLOCKS, Effect.UNKNOWN) for each in cases)
     return Prediction(name, problems, good, union(each.left_by(Effect.BLOCKS) for each in cases) - good)
 
@@ -71,4 +74,6 @@ def forecast_of(review: Review, predictions: dict[Ref, Prediction]) -> Forecast:
     for ref, later in review.context.competition.warnings.items():
         if ref in predictions:
             predictions[ref].problems = merged([*predictions[ref].problems, *later])
+    for ref, each in predictions.items():
+        each.ref = ref
     return Forecast(list(predictions.values()), [*review.context.notes, NOT_CHECKED])

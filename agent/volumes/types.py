@@ -14,10 +14,15 @@ class VolumeType(NamedTuple):
     driver: str = ""  # the CSI driver that the kubelet redirects it to
     provisioner: str = ""  # and the provisioner that is redirected with it
     redirected_since: tuple[int, int] = (1, 26)  # from then on no kubelet mounts it by itself
+    zone_key: str = ""  # the label that the scheduler reads in place of the zone in its volumes' affinity
 
 
-def _redirected(provisioner: str, driver: str, since: tuple[int, int] = (1, 26)) -> VolumeType:
-    return VolumeType(driver=driver, provisioner=f"kubernetes.io/{provisioner}", redirected_since=since)
+def _redirected(
+    provisioner: str, driver: str, since: tuple[int, int] = (1, 26), zone_key: str = ""
+) -> VolumeType:
+    return VolumeType(
+        driver=driver, provisioner=f"kubernetes.io/{provisioner}", redirected_since=since, zone_key=zone_key
+    )
 
 
 VOLUME_TYPES = {
@@ -28,13 +33,19 @@ VOLUME_TYPES = {
     },
     **dict.fromkeys(("configMap", "emptyDir", "hostPath", "image", "metadata"), VolumeType()),
     **dict.fromkeys(("csi", "ephemeral", "persistentVolumeClaim"), VolumeType()),
-    "awsElasticBlockStore": _redirected("aws-ebs", "ebs.csi.aws.com"),
+    "awsElasticBlockStore": _redirected(
+        "aws-ebs", "ebs.csi.aws.com", zone_key="topology.ebs.csi.aws.com/zone"
+    ),
     "azureDisk": _redirected("azure-disk", "disk.csi.azure.com"),
     "azureFile": _redirected("azure-file", "file.csi.azure.com"),
-    "cinder": _redirected("cinder", "cinder.csi.openstack.org"),
-    "gcePersistentDisk": _redirected("gce-pd", "pd.csi.storage.gke.io"),
+    "cinder": _redirected(
+        "cinder", "cinder.csi.openstack.org", zone_key="topology.cinder.csi.openstack.org/zone"
+    ),
+    "gcePersistentDisk": _redirected("gce-pd", "pd.csi.storage.gke.io", zone_key="topology.gke.io/zone"),
     "portworxVolume": _redirected("portworx-volume", "pxd.portworx.com", (1, 31)),
-    "vsphereVolume": _redirected("vsphere-volume", "csi.vsphere.vmware.com"),
+    "vsphereVolume": _redirected(
+        "vsphere-volume", "csi.vsphere.vmware.com", zone_key="topology.csi.vmware.com/zone"
+    ),
     "photonPersistentDisk": VolumeType(removed_in=(1, 16)),
     "scaleIO": VolumeType(removed_in=(1, 22)),
     **dict.fromkeys(("flocker", "quobyte", "storageos"), VolumeType(removed_in=(1, 25))),

@@ -54,7 +54,7 @@ def custom(kind, name="keys", **spec):
         (custom("SealedSecret", encryptedData={"a": "x"}), "a", "pass"),
         (custom("SealedSecret", encryptedData={"a": "x"}), "b", "fail ObjectMissing"),
         (custom("VaultStaticSecret", "x", destination={"name": "keys"}), None, "pass"),
-        (custom("PostgresCluster"), None, UNKNOWN),
+        (custom("PostgresCluster"), None, "warn ObjectMissing"),
         (custom("ServiceMonitor"), None, "fail ObjectMissing"),
         (workload("Job", name="hook", command=["certgen", "--secret-name=keys"]), None, UNKNOWN),
         (manifest("Secret", "keys"), "filled-in-later", UNKNOWN),
@@ -179,7 +179,7 @@ def test_files_say_nothing_of_another_namespace_but_an_empty_list_does(predict):
 )
 def test_what_manifests_show_without_a_cluster(predict, manifests, status, expected):
     answer = predict(manifests, None)
-    assert (answer.status, answer.summary) == (status, [expected])
+    assert (answer.status, answer.summary[0]) == (status, expected)
 
 
 def provisioner(status="True"):

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from tests.lab.harness.manifests import manifest
-from tests.lab.prediction.objects import bound, claim, csi, deployment, pod, secret, storage_class, uses
+from tests.lab.prediction.objects import bound, claim, csi, deployment, pod, secret, uses
 from tests.unit.predict.clusters import EBS, TWO_NODES, as_bound, node, running
 from volready.agent.cli import main
 
@@ -18,7 +18,6 @@ SCRATCH = {"emptyDir": {}}
     "items",
     [
         [secret()],
-        [storage_class()],
         [deployment(uses()) | {"kind": "Deploymnet", "spec": {}}],
         [pod(uses()) | {"status": {"phase": "Succeeded"}}],
         [manifest("List", "", items=[])],
@@ -66,9 +65,9 @@ def test_a_change_that_the_api_server_would_refuse_fails(predict, change, status
 
 
 def test_a_warning_hides_no_unknown(predict):
-    without_agent = node("n3") | {"status": {"conditions": [{"type": "Ready", "status": "True"}]}}
+    unseen = node("n3") | {"status": {}}
     for volumes in ([{"secret": {"secretName": "other"}}], [{"secret": {"secretName": "other"}}, SCRATCH]):
-        cluster = [*TWO_NODES, without_agent, running(pod(*volumes), "n1")]
+        cluster = [*TWO_NODES, unseen, running(pod(*volumes), "n1")]
         answer = predict(None, cluster, "--drain=n1")
         assert (answer.status, answer.workloads[0]["verdict"]) == (3, "unknown")
     assert {each["status"] for each in answer.workloads[0]["causes"]} == {"warn", "unknown"}

@@ -1,0 +1,179 @@
+"""What is known of a host that no agent has looked at. Only what depends on the host itself stays unknown."""
+
+from __future__ import annotations
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from volready.agent.cluster.kinds import Node
+from volready.agent.cluster.nodes import NodeSet, union
+from volready.agent.cluster.origin import Gap
+from volready.agent.faults.pod_case import CandidateVolume, PodCase
+from volready.agent.faults.problem import Problem
+from volready.agent.volumes.model import Volume
+from volready.checks.catalog import Catalog
+from volready.checks.drivers import driver_of
+from volready.checks.host_needs import DEFAULT_FILESYSTEM, NO_FILESYSTEM, HostNeeds
+from volready.checks.model import Need
+
+_NO_AGENT = {
+    "absent": Gap(
+        "the agent",
+        "No volready agent has reported on the node.",
+        "Install the agent, or run 'volready check' there.",
+    ),
+    "unsupported": Gap(
+        "the agent", "The node is not a Linux host, so no agent checks it.", "Select kubernetes.io/os=linux."
+    ),
+}
+_NOTE = "Nodes without an agent were judged by what the cluster shows; their hosts were not checked."
+
+_MADE_IF_ABSENT = ("", "DirectoryOrCreate", "FileOrCreate")  # hostPath types
+_ON_EVERY_LINUX_NODE = {
+    "Directory": {
+        *("/", "/dev", "/etc", "/lib", "/lib/modules", "/run", "/tmp", "/usr", "/var", "/var/lib"),
+        *("/var/run", "/var/log", "/var/log/containers", "/var/log/pods"),
+        *("/proc", "/proc/sys", "/proc/sys/kernel", "/proc/sys/net"),
+        *("/sys", "/sys/class", "/sys/devices", "/sys/fs", "/sys/fs/cgroup", "/sys/kernel", "/sys/module"),
+        "/var/lib/kubelet/device-plugins",  # whatever the kubelet's root dir is
+    },
+    "File": {"/etc/hosts", "/etc/os-release", "/etc/resolv.conf"},
+    "CharDevice": {"/dev/kmsg", "/dev/null", "/dev/random", "/dev/urandom", "/dev/zero"},
+}
+_KUBELET_FOLDERS = {
+    f"/var/lib/kubelet{name}" for name in ("", "/plugins", "/plugins_registry", "/pods", "/pod-resources")
+}
+
+
+class _Mounting(NamedTuple):
+    """Volumes that are alike in this need the same of a host."""
+
+    family: str
+    driver: str
+    fs_type: str
+    features: tuple[str, ...]
+    place: str  # a pool or a path on the node
+
+
+def _mounting(volume: Volume) -> _Mounting:
+    fs_type = "" if volume.fs_type in (DEFAULT_FILESYSTEM, NO_FILESYSTEM) else volume.fs_type
+    features = tuple(filter(None, volume.features))
+    return _Mounting(volume.family, volume.driver, fs_type, features, volume.pool or volume.path)
+
+
+def host_is_not_seen(case: PodCase, candidate: CandidateVolume) -> Iterator[Problem]:
+    volume = candidate.volume
+    for state, nodes in case.nodes.by_agent.within(candidate.nodes):
+        if state not in _NO_AGENT:
+            continue
+        able, served = _shown_by_the_cluster(case, volume, nodes)
+        if unprobed := able - served:
+            why = (
+                "The node mounts such volumes, but no agent has probed this server and no pod there uses it."
+            )
+            gap = Gap(f"{volume.family}://{','.join(volume.hosts or ())}", why, _NO_AGENT["absent"].fix)
+            yield case.unknown("server.not-probed", gap, volume=volume, nodes=unprobed)
+        if unseen := nodes - able:
+            yield case.unknown("node.no-agent", _NO_AGENT[state], volume=volume, nodes=unseen)
+        if served and case.volumes and not case.is_placed:
+            case.context.notes[_NOTE] = None
+
+
+def _is_held_up(case: PodCase) -> bool:
+    """Then its host may be the very one that is not like the others."""
+    return case.is_placed and case.is_waiting
+
+
+def _shown_by_the_cluster(case: PodCase, volume: Volume, nodes: NodeSet) -> tuple[NodeSet, NodeSet]:
+    """Those that are seen to mount such a volume, and those of them that also reach its server."""
+    if _is_held_up(case):
+        return NodeSet(), NodeSet()
+    ready = nodes & case.nodes.grouped("ready", lambda node: node.ready).get("True")
+    wanted = _wanted_of_the_host(volume, case.cluster.catalog)
+    if case.pod.has_mounted or wanted == HostNeeds():
+        return ready, ready
+    if case.is_placed or not ready:
+        return NodeSet(), NodeSet()
+    own = _mounting(volume)
+    # The kernel's modules are the same for every driver of a family.
+    is_for_kernel = own.family != "csi" and wanted and wanted == HostNeeds(modules=wanted.modules)
+    able = served = NodeSet()
+    for mounting, by_server in case.cluster.indexed(("mounted",), lambda: _mounted(case)).items():
+        if mounting == own or (is_for_kernel and mounting._replace(driver=own.driver) == own):
+            able |= union(by_server.values())
+            served |= by_server.get(_server(volume), NodeSet())
+    return ready & able, ready & (served if _server(volume) else able)
+
+
+def _server(volume: Volume) -> object:
+    return volume.endpoints or volume.hosts
+
+
+def _wanted_of_the_host(volume: Volume, catalog: Catalog) -> HostNeeds | None:
+    """Beyond what a Ready node has. None where only the host, or a pod on it, can show that."""
+    mounting = _mounting(volume)
+    if not volume.driver:
+        return HostNeeds() if volume.family in ("", "secrets") else None
+    need = Need(volume.family, driver=volume.driver, features=volume.features)
+    driver = driver_of(need, catalog.drivers)
+    if not driver or driver.open_protocols(need) or mounting.fs_type or volume.pool:
+        return None
+    wanted = driver.host_needs(need)
+    # These only say what could get in the driver's way, and what a cloud's own node images all have.
+    wanted = replace(wanted, multipathd="", disks=(), disk_links="", udev=False, mount_options=())
+    return None if volume.family != "csi" and not wanted.modules else wanted
+
+
+def _mounted(case: PodCase) -> dict[_Mounting, dict[object, NodeSet]]:
+    """The nodes on which running pods have each kind of volume, by its server."""
+    found: dict[_Mounting, dict[object, NodeSet]] = defaultdict(lambda: defaultdict(NodeSet))
+    for pod in case.cluster.storage_pods():
+        if pod.has_mounted and pod.node_name:
+            for volume in case.cluster.volumes_of(pod):
+                if volume.family and pod.spec.uses(volume.name):
+                    found[_mounting(volume)][_server(volume)] |= case.nodes.named(pod.node_name)
+    return found
+
+
+def host_path_is_not_seen(case: PodCase, candidate: CandidateVolume) -> Iterator[Problem]:
+    """No agent looks for a pod's hostPath either."""
+    volume = candidate.volume
+    if volume.type != "hostPath" or volume.host_path_type in _MADE_IF_ABSENT or case.pod.has_mounted:
+        return
+    unseen = candidate.nodes
+    if not _is_held_up(case):
+        unseen -= _nodes_with_usual_path(case, volume)
+    if unseen and case.workload:
+        unseen -= _nodes_where_its_pods_have(case, volume)
+    if unseen:
+        why = f"The path must be on the node already, as a {volume.host_path_type}, and no agent checks that."
+        gap = Gap(f"hostPath {volume.path}", why, "See that it is on every node that the pod may go to.")
+        yield case.unknown("volume.not-checked", gap, volume=volume, nodes=unseen)
+
+
+def _nodes_with_usual_path(case: PodCase, volume: Volume) -> NodeSet:
+    path = posixpath.normpath(volume.path)
+    linux = case.nodes.grouped("is Linux", lambda node: node.report.can_run_agent).get(True)
+    if path in _ON_EVERY_LINUX_NODE.get(volume.host_path_type, ()):
+        return linux
+    if path in _KUBELET_FOLDERS and volume.host_path_type == "Directory":
+        return linux - case.nodes.grouped("has another root dir", _has_another_root_dir).get(True)
+    if (path, volume.host_path_type) == ("/etc/machine-id", "File"):  # the kubelet reports what it holds
+        return linux - case.nodes.grouped("lacks machine id", lambda node: node.lacks_machine_id).get(True)
+    return NodeSet()
+
+
+def _has_another_root_dir(node: Node) -> bool:
+    return "k0s" in node.kubelet_version or "microk8s.io/cluster" in node.labels
+
+
+def _nodes_where_its_pods_have(case: PodCase, volume: Volume) -> NodeSet:
+    names = []
+    for pod in case.cluster.pods_of(case.ref):
+        paths = {(each.path, each.host_path_type) for each in pod.volumes(case.cluster.catalog)}
+        if pod.has_running_container and (volume.path, volume.host_path_type) in paths:
+            names.append(pod.node_name)
+    return case.nodes.named(*names)

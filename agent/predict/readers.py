@@ -1,0 +1,56 @@
+"""Would a change to a ConfigMap or a Secret stop the cluster's workloads that take keys from it?"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from volready.agent.cluster.kinds import KeyHolder
+from volready.agent.cluster.store import Cluster
+from volready.agent.common.objects import Ref
+from volready.agent.faults.case import Case
+from volready.agent.faults.problem import merged
+from volready.agent.faults.review import Review
+from volready.agent.predict.workloads import title_of
+from volready.agent.report.forecast import Prediction
+from volready.agent.volumes.workloads import Pod, Workload, made_for
+
+
+def of_readers(review: Review) -> dict[Ref, Prediction]:
+    """Whatever else is wrong with them is not the doing of these manifests, and is left out."""
+    cluster, predictions = review.cluster, {}
+    changed = [each for each in cluster.manifests.objects.values() if isinstance(each, KeyHolder)]
+    changed = [each for each in changed if not cluster.origin.is_live or cluster.existing(each.ref)]
+    for namespace in dict.fromkeys(each.namespace for each in changed):
+        refs = {each.ref for each in changed if each.namespace == namespace}
+        for user in _users_in(cluster, namespace):
+            pod = user.pod() if isinstance(user, Workload) else user
+            volumes = pod.volumes(cluster.catalog)
+            if refs.isdisjoint([*pod.spec.environment, *(ref for each in volumes for ref in each.requires)]):
+                continue
+            case = review.of_pod(pod, user.ref, user if isinstance(user, Workload) else None, is_booked=False)
+            own = [each for each in case.problems if not refs.isdisjoint(each.cause.objects)]
+            predictions[user.ref] = Prediction(title_of(user), merged(own))
+    for each in changed:
+        gaps = (cluster.gap(kind, each.namespace) for kind in ("Deployment", "StatefulSet", "Pod"))
+        if (gap := next(filter(None, gaps), None)) and _may_lose_a_key(cluster, each):
+            why = "It may lose a key, and it is not known which workloads take that."
+            predictions[each.ref] = Prediction(
+                str(each.ref), [Case(cluster, each.ref).unknown("object.not-known", gap, why)]
+            )
+    return predictions
+
+
+def _users_in(cluster: Cluster, namespace: str) -> Iterator[Pod | Workload]:
+    """Those that stay as they are. A pod is left to its workload."""
+    users: list[Pod | Workload] = [*cluster.all(Workload, namespace), *cluster.all(Pod, namespace)]
+    known = {each.ref for each in users}
+    for each in users:
+        is_done = each.is_complete if isinstance(each, Workload) else each.is_finished
+        is_owned = any(owner in known or made_for(owner) in known for owner in each.owners)
+        if not (is_done or is_owned or each.deleted or each.ref in cluster.manifests.places):
+            yield each
+
+
+def _may_lose_a_key(cluster: Cluster, new: KeyHolder) -> bool:
+    old = cluster.existing_with_keys(new.ref)
+    return old is not None and not set(old.keys) <= set(new.keys)
