@@ -8,7 +8,7 @@ from volready.agent.cluster.kinds import Node, Refusal
 from volready.agent.cluster.messages.refusals import read_refusal
 from volready.agent.cluster.store import Cluster
 from volready.agent.common.objects import Ref
-from volready.agent.explain.answer import _examine as examine
+from volready.agent.explain.answer import examine
 from volready.agent.explain.diagnose import case_of
 from volready.agent.explain.ranking import is_decisive
 from volready.agent.faults.age import SETTLED, has_lasted

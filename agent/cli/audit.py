@@ -82,7 +82,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _of_files(args: argparse.Namespace, catalog: Catalog) -> Audit:
-    cluster = read_cluster_files(args.cluster_file, args.namespace or "default", catalog)
+    cluster = read_cluster_files(args.cluster_file, args.namespace or "default", catalog, with_messages=True)
     require_namespace(cluster, args.namespace or "")
     report = audit(cluster, args.namespace or "", ignored_ids(args.ignore))
     report.source = listing([display_name(each) for each in args.cluster_file])

@@ -29,7 +29,7 @@ def answer(cluster: Cluster, subjects: Subjects) -> Explanation:
     review, causes, notes = Review(Context(cluster)), [], []
     with Progress("Explaining", len(subjects.refs)) as progress:
         for ref in subjects.refs:
-            found = _examine(review, ref)
+            found = examine(review, ref)
             progress.advance()
             claim = cluster.claim(ref)
             if subjects.headline and claim and claim.phase == "Bound":
@@ -53,7 +53,7 @@ def answer(cluster: Cluster, subjects: Subjects) -> Explanation:
     )
 
 
-def _examine(review: Review, ref: Ref) -> Explanation:
+def examine(review: Review, ref: Ref) -> Explanation:
     if ref.kind in WORKLOADS:
         return without_pods(review, ref)
     if ref.kind == "Node":
@@ -119,4 +119,5 @@ def _volume(review: Review, ref: Ref) -> Explanation:
     notes = [] if pv.is_retired else [f"{ref} is {pv.phase or 'not known to exist'}, {holder}."]
     if pv.deleted:
         notes.append(f"It is being deleted, and waits for its finalizers: {listing(pv.finalizers)}.")
-    return Explanation([each.cause for each in review.of_volume(Case(review.cluster, ref), volume)], notes)
+    problems = [*review.of_volume(Case(review.cluster, ref), volume), *review.of_own_objects(volume)]
+    return Explanation([each.cause for each in problems], notes)

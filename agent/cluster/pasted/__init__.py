@@ -89,9 +89,11 @@ def _head(raw: Iterator[str]) -> list[str]:
     return kept
 
 
-def read_cluster_files(paths: Sequence[str], namespace: str, catalog: Catalog) -> Cluster:
+def read_cluster_files(
+    paths: Sequence[str], namespace: str, catalog: Catalog, *, with_messages: bool = False
+) -> Cluster:
     """As a whole cluster: an object that they leave out is missing, if they hold others of its kind."""
-    collector = Collector(catalog, namespace)
+    collector = Collector(catalog, namespace, with_events=with_messages)
     for path in paths:
         has_objects = False
         for name, raw in open_inputs([path], {}):
@@ -104,6 +106,8 @@ def read_cluster_files(paths: Sequence[str], namespace: str, catalog: Catalog) -
             has_objects |= _read_member(name, head, raw, collector, is_given=name == display_name(path))
         if not has_objects:  # a kubectl that failed leaves its pipe empty
             raise UsageError(f"{display_name(path)}: holds no Kubernetes object; use 'kubectl get -o yaml'")
+    if with_messages:
+        collector.finish()
     return collector.cluster
 
 

@@ -21,19 +21,20 @@ from volready.checks.catalog import Catalog
 
 MAX_MESSAGES = 5000  # distinct failures; as many successes again
 MAX_OBJECTS = 100_000
+_Key = tuple[str, object]  # the uid of what a message is about, if it says; and what its repeats share
 
 
 class Collector:
     """With a `namespace`, the input is a whole cluster, and that is the home of objects that name none."""
 
-    def __init__(self, catalog: Catalog, namespace: str = "") -> None:
-        self.catalog, self._namespace = catalog, namespace
+    def __init__(self, catalog: Catalog, namespace: str = "", *, with_events: bool = True) -> None:
+        self.catalog, self._namespace, self._with_events = catalog, namespace, with_events
         self.origin = FileOrigin(is_cluster=bool(namespace))
         self.cluster, self.notes = Cluster(self.origin, catalog), self.origin.notes
         self.object_count = 0
         self._partial: dict[Ref, Object] = {}  # manifests, descriptions and rows, each of which tells a part
-        self._failures: OrderedDict[object, Message] = OrderedDict()
-        self._successes: OrderedDict[object, Message] = OrderedDict()
+        self._failures: OrderedDict[_Key, Message] = OrderedDict()
+        self._successes: OrderedDict[_Key, Message] = OrderedDict()
 
     @property
     def is_empty(self) -> bool:
@@ -56,9 +57,10 @@ class Collector:
 
     def add_object(self, item: Object, *, sketch: bool = False) -> ApiObject | None:
         """A `sketch`, such as a table's row, never replaces a fuller account."""
-        if item["kind"] == "Event" and not self._namespace:
+        if item["kind"] == "Event" and self._with_events:
             order = len(self._failures) + len(self._successes)
-            self.add_message(from_event_object(item, order, self.catalog.rules))
+            uid = text_at(item, "involvedObject", "uid") or text_at(item, "regarding", "uid")
+            self.add_message(from_event_object(item, order, self.catalog.rules), uid)
         if self.object_count >= MAX_OBJECTS and not self._namespace:
             self.notes[f"Only the first {MAX_OBJECTS:,} objects were read."] = None
             self.origin.is_cut_short = True
@@ -96,7 +98,7 @@ class Collector:
         if len(self.origin.missing) < MAX_OBJECTS:
             self.origin.missing.add(ref)
 
-    def add_message(self, message: Message | None) -> None:
+    def add_message(self, message: Message | None, uid: str = "") -> None:
         """Repeats are counted, and the oldest give way, so that a log of any length fits."""
         if not message:
             return
@@ -104,7 +106,7 @@ class Collector:
         gist = tuple((hit.rule, *hit.values.values()) for hit in message.hits) or message.text[-200:]
         clock = message.moment.clock
         event_reason = "" if clock == "log" else message.text.partition(":")[0]
-        key = message.about, message.volume, message.stage, clock, event_reason, gist
+        key = uid, (message.about, message.volume, message.stage, clock, event_reason, gist)
         if earlier := seen.pop(key, None):
             newest = max(earlier, message, key=lambda each: each.moment)
             count, lasted = earlier.count + message.count, max(earlier.lasted, message.lasted)
@@ -126,7 +128,10 @@ class Collector:
             ):
                 cluster.forget(ref)
         self._partial.clear()
-        messages = _with_namespaces([*self._failures.values(), *self._successes.values()])
+        said = [*self._failures.items(), *self._successes.items()]
+        messages = _with_namespaces(
+            [each for (uid, _), each in said if not self._is_replaced(each.about, uid)]
+        )
         pods: dict[Ref, Pod | None] = {each.ref: each for each in cluster.all(Pod)}
         for message in messages:
             if message.about.kind == "Pod" and not (message.passed or cluster.get(Pod, message.about)):
@@ -146,6 +151,14 @@ class Collector:
         # Without pods, the nodes' conditions are what is asked about.
         nodes = [] if pods else [each.ref for each in cluster.all(Node)]
         return [*pods, *(ref for ref in others if ref.name not in claims), *nodes]
+
+    def _is_replaced(self, ref: Ref, uid: str) -> bool:
+        """Whether another object has that name now, as a StatefulSet's next pod does."""
+        found = self.cluster.existing(ref) if uid else None
+        if not found or found.uid in ("", SEEN):
+            return False
+        # A static pod's events bear the hash that its mirror is annotated with.
+        return uid != found.uid and not (isinstance(found, Pod) and uid == found.mirror_of)
 
     def _owners_of_volumes(self, pods: list[Pod]) -> dict[str, Ref]:
         """Pods that share a PersistentVolume share its errors. Those that share only a name do not."""
