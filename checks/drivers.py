@@ -11,6 +11,7 @@ from functools import cache, lru_cache
 from types import MappingProxyType
 from typing import Literal
 
+from volready.checks.demands import Demand
 from volready.checks.host_needs import HostNeeds
 from volready.checks.kernel_needs import check_kernels
 from volready.checks.model import Need, Reason
@@ -126,6 +127,7 @@ class Driver(_Mounting):
     fs_type: str = ""  # its default filesystem, if that is not ext4
     xfs_kernel: str = ""  # the oldest kernel that mounts what its own mkfs.xfs makes
     refuses: tuple[Literal["readwritemany", "readonlymany"], ...] = ()  # for a new filesystem
+    demands: tuple[Demand, ...] = ()  # what else it refuses
     installers: tuple[str, ...] = ()  # names of the workloads that install it; * stands for any text
     described_by: dict[str, str] = field(default_factory=dict)  # its own kinds, and where attributes are
     state_in: str = ""  # the kind of its own object, named by volumeHandle, that has a volume's health

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from sys import intern
 from typing import NamedTuple
 
+from volready.agent.cluster.disruption import read_budget, read_replica, read_setting
 from volready.agent.common.objects import (
     CLUSTER_KINDS,
     Object,
@@ -48,6 +49,7 @@ class Node(ApiObject):
     heartbeat: str = ""
     kubelet_version: str = ""
     lacks_machine_id: bool = False
+    os_image: str = ""
     taints: tuple[Taint, ...] = ()
     drivers: tuple[str, ...] | None = None  # those that its kubelet notes on it; its CSINode says more
     volumes_in_use: tuple[str, ...] = ()
@@ -74,6 +76,7 @@ def _read_node(item: Object, catalog: Catalog) -> Node:
         heartbeat=text_at(ready, "lastHeartbeatTime"),
         kubelet_version=intern(text_at(item, "status", "nodeInfo", "kubeletVersion")),
         lacks_machine_id=at(item, "status", "nodeInfo", "machineID") == "",
+        os_image=intern(text_at(item, "status", "nodeInfo", "osImage")),
         taints=tuple(taints),
         drivers=tuple(drivers_on(item)) if at(item, "metadata", "annotations", REGISTERED) else None,
         volumes_in_use=tuple(texts_at(item, "status", "volumesInUse")),
@@ -110,6 +113,7 @@ class CsiDriver(ApiObject):
 
     attaches: bool = True
     publishes_capacity: bool = False
+    mounts_with_label: bool = False  # of SELinux
     lifecycle_modes: tuple[str, ...] = ("Persistent",)
 
 
@@ -118,6 +122,7 @@ def _read_csi_driver(item: Object) -> CsiDriver:
         **read_metadata(item),
         attaches=at(item, "spec", "attachRequired") is not False,
         publishes_capacity=at(item, "spec", "storageCapacity") is True,
+        mounts_with_label=at(item, "spec", "seLinuxMount") is True,
         lifecycle_modes=tuple(texts_at(item, "spec", "volumeLifecycleModes")) or ("Persistent",),
     )
 
@@ -203,6 +208,7 @@ class Capacity(ApiObject):
 
     class_name: str = ""
     nodes: Term | None = None  # those that can reach it
+    free: str = ""
     largest_volume: str = ""
 
 
@@ -211,6 +217,7 @@ def _read_capacity(item: Object) -> Capacity:
         **read_metadata(item),
         class_name=text_at(item, "storageClassName"),
         nodes=None if item.get("nodeTopology") is None else read_label_selector(item["nodeTopology"]),
+        free=text_at(item, "capacity"),
         largest_volume=text_at(item, "maximumVolumeSize") or text_at(item, "capacity"),
     )
 
@@ -282,6 +289,17 @@ class Namespace(ApiObject):
     kinds = ("Namespace",)
 
 
+@dataclass(frozen=True, kw_only=True)
+class AttributesClass(ApiObject):
+    kinds = ("VolumeAttributesClass",)
+
+    driver: str = ""
+
+
+def _read_attributes_class(item: Object) -> AttributesClass:
+    return AttributesClass(**read_metadata(item), driver=text_at(item, "driverName"))
+
+
 _READERS: dict[str, Callable[[Object], ApiObject]] = {
     "Pod": read_pod,
     **dict.fromkeys(WORKLOADS, read_workload),
@@ -299,6 +317,10 @@ _READERS: dict[str, Callable[[Object], ApiObject]] = {
     "LimitRange": _read_limit_range,
     "Volume": _read_replicated_volume,
     "VolumeSnapshot": _read_snapshot,
+    "Replica": read_replica,
+    "Setting": read_setting,
+    "PodDisruptionBudget": read_budget,
+    "VolumeAttributesClass": _read_attributes_class,
     "Event": _read_refusal,
     "Namespace": lambda item: Namespace(**read_metadata(item)),
 }

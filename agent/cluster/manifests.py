@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 from volready.agent.cluster.kinds import KeyHolder, read_object
 from volready.agent.cluster.operators import EVERYWHERE, hints_in, promised_by
@@ -19,6 +20,8 @@ from volready.agent.common.objects import CLUSTER_KINDS, Object, Ref, mapping_at
 from volready.agent.common.repository import Repository
 from volready.agent.volumes.installs import classes_in, installed_by
 from volready.agent.volumes.meta import ApiObject
+from volready.agent.volumes.operated import OperatedWorkload, read_operated
+from volready.agent.volumes.validation import MAX_MISTAKES, Mistake, mistakes_in
 from volready.agent.volumes.workloads import Workload
 from volready.checks.catalog import Catalog
 
@@ -39,6 +42,7 @@ class Manifests:
         self._catalog = catalog
         self.objects: dict[Ref, ApiObject] = {}  # in the order of the input
         self.outlines: dict[Ref, Outline] = {}  # of every manifest, also of the kinds that are not read
+        self.mistakes: dict[Ref, tuple[Mistake, ...]] = {}
         self.drivers: set[str] = set()  # the CSI drivers that they bring to nodes
         self._by_kind: dict[tuple[str, str], dict[Ref, None]] = defaultdict(dict)  # and namespace
         self._promised: dict[Ref, tuple[ApiObject, Ref]] = {}  # each with its maker
@@ -63,16 +67,20 @@ class Manifests:
             self.unrendered.append(found)
             return
         self._note_what_it_makes(item)
-        typed = read_object(item, self._catalog)
+        typed = read_object(item, self._catalog) or read_operated(item)
         if not typed:
             return
         ref = typed.ref
         if not ref.name:
             raise UsageError(f"{origin}: a {ref.kind} has no metadata.name")
         self.objects[ref], self.places[ref] = typed, origin
+        if mistakes := tuple(islice(mistakes_in(item), MAX_MISTAKES)):
+            self.mistakes[ref] = mistakes
         for scope in ("", ref.namespace):
             self._by_kind[ref.kind, scope][ref] = None
-        if isinstance(typed, Workload):
+        if isinstance(typed, OperatedWorkload):
+            self._promise_claims(typed)
+        elif isinstance(typed, Workload):
             self.drivers.update(installed_by(item, self._catalog))
             if typed.spec.driver and ref.kind == "DaemonSet":
                 self.drivers.update(typed.spec.driver.names)
@@ -87,6 +95,11 @@ class Manifests:
             self._promised[each.ref] = each, ref
         if not promised:
             self._hints |= {(ref.namespace, name): ref for name in hints_in(item)}
+
+    def _promise_claims(self, workload: OperatedWorkload) -> None:
+        """Other manifests may refer to a DataVolume's claim by its name."""
+        if workload.own_kind == "DataVolume":
+            self._promised |= {each.ref: (each, workload.ref) for each in workload.claims}
 
     def _promise(self, ref: Ref) -> tuple[ApiObject, Ref] | None:
         return self._promised.get(ref) or self._promised.get(ref._replace(namespace=EVERYWHERE))

@@ -25,6 +25,7 @@ from volready.agent.common.objects import Object, Ref, at, list_at, mapping_at, 
 from volready.agent.kube.times import format_time
 from volready.agent.volumes.driver_marks import DriverContainer, DriverMarks, Sidecar
 from volready.agent.volumes.meta import ApiObject
+from volready.agent.volumes.model import PersistentVolume, StorageClass
 from volready.agent.volumes.workloads import Pod, Workload
 from volready.checks.catalog import Catalog
 from volready.checks.errors.model import Phase
@@ -111,8 +112,11 @@ def _conclusions(typed: ApiObject) -> Object:
     """What was read from fields that are never saved, such as a Secret's data and a container's arguments."""
     if isinstance(typed, KeyHolder):
         return {"keys" if typed.has_no_other_keys else "someKeys": typed.keys}
+    if isinstance(typed, (PersistentVolume, StorageClass)):
+        return {"isWhole": typed.is_whole}
     found: Object = {}
     if isinstance(typed, (Pod, Workload)):
+        found["switchedOn"] = typed.spec.switched_on
         found["environment"] = [[*ref, *keys] for ref, keys in typed.spec.environment.items()]
         if marks := typed.spec.driver:
             found["driver"] = {"names": marks.names, "parts": marks.containers, "node": marks.is_on_node}
@@ -126,7 +130,11 @@ def _with_conclusions(typed: ApiObject, item: Object) -> ApiObject:
     if isinstance(typed, (Pod, Workload)):
         marks = _read_marks(item["driver"]) if mapping_at(item, "driver") else None
         environment = {_ref(each[:3]): texts_at(each[3:]) for each in list_at(item, "environment")}
-        return replace(typed, spec=replace(typed.spec, driver=marks, environment=environment))
+        switched_on = None if item.get("switchedOn") is None else tuple(texts_at(item, "switchedOn"))
+        spec = replace(typed.spec, driver=marks, environment=environment, switched_on=switched_on)
+        return replace(typed, spec=spec)
+    if isinstance(typed, (PersistentVolume, StorageClass)):
+        return replace(typed, is_whole=item.get("isWhole") is True)
     return typed
 
 

@@ -54,6 +54,7 @@ _FIELD_NAMES = """
     controllerPublishSecretRef optional items sources driver fsType server path monitors endpoints
     endpointsNamespace targetPortal portals iqn chapAuthSession chapAuthDiscovery medium iscsiInterface
     subsets addresses ip limits min max scopes scopeSelector
+    runAsUser runAsNonRoot seLinuxOptions level seLinuxChangePolicy seLinuxMount driverName
     storageCapacity nodeTopology maximumVolumeSize
 
     attacher source persistentVolumeName attached attachError detachError time attachRequired
@@ -81,6 +82,8 @@ class Shareable:
             keys = [driver.marker, driver.pool.pattern, *driver.pool.name]
             for variant in driver.variants.values():
                 keys += [*variant.when, *variant.unless]
+            for demand in driver.demands:
+                keys += [*demand.when, *demand.unless, *demand.values, *demand.numbers]
             for part in (driver, *driver.variants.values()):
                 address = part.address
                 filled = [*re.findall(r"\{([\w-]+)\}", address.template), *address.unless]
@@ -140,6 +143,8 @@ class Shareable:
                     if is_sensitive(key) and not re.fullmatch(_SETTINGS, key.lower())
                     else self._mask(text_at(value))
                 )
+            else:  # a driver may refuse the key, or need it
+                kept[self._mask(key)] = MASK if text_at(value) else ""
         return kept
 
     def _options(self, options: list[str]) -> list[str]:

@@ -9,7 +9,15 @@ from volready.checks.text import printable, shorten
 
 Object = dict[str, Any]
 
-CLUSTER_KINDS = ("PersistentVolume", "Node", "CSIDriver", "CSINode", "StorageClass", "VolumeAttachment")
+CLUSTER_KINDS = (
+    "PersistentVolume",
+    "Node",
+    "CSIDriver",
+    "CSINode",
+    "StorageClass",
+    "VolumeAttachment",
+    "VolumeAttributesClass",
+)
 
 
 class Ref(NamedTuple):

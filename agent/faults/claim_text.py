@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from volready.agent.cluster.kinds import LimitRange, Quota
+from volready.agent.common.objects import Ref
+from volready.agent.faults.case import Case
+from volready.agent.faults.manifest_text import text_is_refused
 from volready.agent.faults.plans import ClaimCase
+from volready.agent.faults.pod_case import PodCase
 from volready.agent.faults.problem import FaultType, Problem
-from volready.agent.volumes.model import CLAIM, Claim
+from volready.agent.volumes.model import CLAIM, Claim, StorageClass
+from volready.agent.volumes.operated import OperatedWorkload
 from volready.agent.volumes.quantity import as_quantity, bytes_in
+from volready.checks.errors.model import Step
 from volready.checks.model import Reason
 
 BAD_MODES = FaultType(
@@ -33,6 +40,21 @@ CHANGE_REFUSED = FaultType(
     "one to get the change through: that may erase its volume.",
     subject="{claim}",
 )
+CANNOT_GROW = FaultType(
+    "claim.growth-refused",
+    Reason.InvalidVolumeSpec,
+    "The API server would refuse to grow the claim to {size}: {why}.",
+    "If its driver can grow volumes, set allowVolumeExpansion: true on its class first. Otherwise make a "
+    "larger claim with another name, and copy the data.",
+    subject="{claim}",
+    steps=(
+        Step(
+            "If the driver can grow volumes, let the class allow it",
+            "kubectl patch storageclass {class_name} -p '{\"allowVolumeExpansion\":true}'",
+        ),
+        Step("Apply the manifest"),
+    ),
+)
 OVER_QUOTA = FaultType(
     "claim.over-quota",
     Reason.QuotaExceeded,
@@ -51,6 +73,8 @@ OUT_OF_RANGE = FaultType(
 
 
 def invalid_claim(case: ClaimCase) -> Iterator[Problem]:
+    if wanted := case.cluster.manifests.objects.get(case.claim.ref):
+        yield from text_is_refused(case, wanted)
     if case.is_new and not case.has_valid_modes:
         yield case.problem(BAD_MODES, volume=case.volume, claim=case.claim.ref)
     if case.is_new and not case.claim.bytes:
@@ -62,6 +86,34 @@ def refused_change(case: ClaimCase) -> Iterator[Problem]:
     if isinstance(wanted, Claim) and not case.is_new and case.is_usable:
         for field in _refused_fields(wanted, case.claim):
             yield case.problem(CHANGE_REFUSED, volume=case.volume, claim=case.claim.ref, field=field)
+        if wanted.bytes > case.claim.bytes > 0 and case.claim.phase == "Bound":
+            yield from _refused_growth(case, wanted, case.claim)
+
+
+def _refused_growth(case: Case, wanted: Claim, old: Claim) -> Iterator[Problem]:
+    cluster, ref = case.cluster, Ref("StorageClass", "", old.class_name)
+    of_class, fault = cluster.get(StorageClass, ref), CANNOT_GROW
+    if of_class:
+        existing = cluster.existing(ref)
+        # A manifest that leaves the field out does not switch it off.
+        if of_class.allows_expansion or (isinstance(existing, StorageClass) and existing.allows_expansion):
+            return
+        why = f"{ref} does not allow expansion"
+    elif old.class_name and not cluster.is_missing(ref):
+        yield case.unknown("object.not-known", cluster.gap_about(ref), f"{old.ref} would grow.")
+        return
+    else:
+        why = "it has no class that allows expansion"
+        fault = replace(fault, steps=(Step("Make a larger claim with another name, and copy the data"),))
+    yield case.problem(fault, claim=old.ref, size=wanted.size, why=why, class_name=old.class_name)
+
+
+def operator_cannot_resize(case: PodCase) -> Iterator[Problem]:
+    workload = case.workload
+    if isinstance(workload, OperatedWorkload) and workload.resizes_claims:
+        for wanted, old in workload.in_use:
+            if wanted.bytes > old.bytes > 0 and old.phase == "Bound":
+                yield from _refused_growth(case, wanted, old)
 
 
 def _refused_fields(new: Claim, old: Claim) -> Iterator[str]:
@@ -74,6 +126,10 @@ def _refused_fields(new: Claim, old: Claim) -> Iterator[str]:
         yield "volumeMode"
     if new.volume_name and old.volume_name and new.volume_name != old.volume_name:
         yield "volumeName"
+    if new.selector is not None and new.selector != old.selector:
+        yield "selector"
+    if new.data_source and new.data_source != old.data_source:
+        yield "dataSource"
     # A request that could not be met may be lowered again, as long as it stays above the capacity.
     is_shrunk = new.bytes < old.bytes and not 0 < bytes_in(old.capacity) < new.bytes
     if new.bytes and (is_shrunk or (new.bytes != old.bytes and old.phase == "Pending")):
@@ -88,10 +144,18 @@ def _charges(claim: Claim, class_name: str) -> dict[str, int]:
 
 def beyond_the_namespace_limits(case: ClaimCase) -> Iterator[Problem]:
     """Claims are charged in the order in which they would be made."""
-    if not (case.is_new and case.is_charged and case.is_usable):
+    claim, namespace = case.claim, case.claim.namespace
+    wanted = case.cluster.manifests.objects.get(claim.ref)
+    if not (case.is_charged and case.is_usable):
         return
-    namespace, charges = case.claim.namespace, _charges(case.claim, case.class_name)
-    refusals = [*_over_quota(case, charges), *_out_of_range(case)]
+    if case.is_new:
+        charges = _charges(claim, case.class_name)
+    elif isinstance(wanted, Claim) and wanted.bytes > claim.bytes > 0:
+        keys = (key for key in _charges(claim, case.class_name) if key.endswith("storage"))
+        charges, claim = dict.fromkeys(keys, wanted.bytes - claim.bytes), wanted
+    else:
+        return
+    refusals = [*_over_quota(case, charges), *_out_of_range(case, claim)]
     yield from refusals
     if not refusals:
         case.context.charged.update({(namespace, key): amount for key, amount in charges.items()})
@@ -127,8 +191,7 @@ def _used(case: ClaimCase, quota: Quota, key: str) -> int:
     return cluster.indexed(("quota used", quota.namespace, key), count)
 
 
-def _out_of_range(case: ClaimCase) -> Iterator[Problem]:
-    claim = case.claim
+def _out_of_range(case: ClaimCase, claim: Claim) -> Iterator[Problem]:
     for limits in case.cluster.all(LimitRange, claim.namespace):
         for least, most in limits.claim_sizes:
             if claim.bytes < bytes_in(least):

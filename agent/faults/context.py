@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from volready.agent.cluster.free_space import FreeSpace
 from volready.agent.cluster.free_volumes import FreeVolumes
 from volready.agent.cluster.kinds import Node
 from volready.agent.cluster.nodes import NodeIndex, NodeSet
@@ -62,12 +63,15 @@ class Context:
     cluster: Cluster
     kubelet_version: str = ""  # stands in for that of every kubelet
     drained: NodeSet = field(default_factory=NodeSet)
-    leaving: set[Ref] = field(default_factory=set)  # the pods that a drain evicts
+    leaving: dict[Ref, Pod] = field(default_factory=dict)  # the pods that a drain evicts
     notes: dict[str, None] = field(default_factory=dict)
     # What the workloads that have been judged take from those that follow.
     charged: Counter[tuple[str, str]] = field(default_factory=Counter)  # quota, by namespace and resource
     claim_users: dict[Ref, ClaimUser] = field(default_factory=dict)
     slots: dict[str, Slots] = field(default_factory=dict)  # by driver
+    rooms: dict[Ref, FreeSpace] = field(default_factory=dict)  # by class
+    unplaced_claims: dict[Ref, Ref] = field(default_factory=dict)  # still to take room, each with its class
+    budgets_spent: Counter[Ref] = field(default_factory=Counter)  # by evicted pods that cannot come back
     competition: Competition = field(default_factory=Competition)
 
     @cached_property

@@ -7,14 +7,20 @@ from collections.abc import Callable, Iterator
 from volready.agent.faults import (
     attachment,
     binding,
+    capacity,
+    changes,
     claim_text,
     classes,
+    data_sources,
     deletion,
+    drain_blockers,
     driver,
+    driver_demands,
     eviction,
     fullness,
     health,
     lost_node,
+    manifest_text,
     next_pod,
     node,
     objects,
@@ -24,16 +30,20 @@ from volready.agent.faults import (
     provisioning,
     replicas,
     resize,
+    selinux,
     sharing,
     topology,
     unseen_hosts,
     unused,
+    useless,
 )
 from volready.agent.faults.case import Case
 from volready.agent.faults.cluster_case import ClusterCase
+from volready.agent.faults.context import Context
 from volready.agent.faults.plans import ClaimCase
 from volready.agent.faults.pod_case import CandidateVolume, Choice, PodCase
 from volready.agent.faults.problem import Problem
+from volready.agent.volumes.meta import ApiObject
 from volready.agent.volumes.model import Attachment, Claim, PersistentVolume, StorageClass, Volume
 
 Problems = Iterator[Problem]
@@ -41,8 +51,20 @@ Problems = Iterator[Problem]
 # Of a pod, before its volumes are looked up.
 OF_A_POD: tuple[Callable[[PodCase], Problems], ...] = (
     placement.ruled_out,
+    manifest_text.pod_text_is_refused,
     pod_text.refused_by_the_api_server,
+    manifest_text.type_is_forbidden,
+    changes.claim_templates_are_changed,
+    changes.pod_volumes_are_changed,
+    claim_text.operator_cannot_resize,
     objects.environment_lacks_object,
+)
+
+# Of a class or a PersistentVolume that is to be applied.
+OF_A_MANIFEST: tuple[Callable[[Case, ApiObject], Problems], ...] = (
+    manifest_text.text_is_refused,
+    changes.class_is_changed,
+    changes.volume_is_changed,
 )
 
 # Of a claim, once for all of its pods.
@@ -54,6 +76,7 @@ OF_A_CLAIM: tuple[Callable[[ClaimCase], Problems], ...] = (
     binding.nothing_to_bind,
     claim_text.beyond_the_namespace_limits,
     claim_text.claim_is_not_known,
+    useless.claim_is_tiny,
     health.claim_is_unhealthy,
 )
 
@@ -61,9 +84,13 @@ OF_A_CLAIM: tuple[Callable[[ClaimCase], Problems], ...] = (
 OF_PROVISIONING: tuple[Callable[[ClaimCase, Volume, StorageClass], Problems], ...] = (
     driver.provisioner_is_absent,
     provisioning.claim_is_refused,
+    provisioning.provisioner_gets_no_node,
+    provisioning.sidecar_refuses_class,
+    driver_demands.class_is_refused,
     provisioning.class_lacks_secret,
-    provisioning.data_source_is_missing,
-    provisioning.no_capacity,
+    provisioning.attributes_class_is_wrong,
+    data_sources.source_is_unusable,
+    capacity.no_capacity,
     provisioning.volume_is_overdue,
 )
 
@@ -72,6 +99,7 @@ OF_A_CHOICE: tuple[Callable[[PodCase, Choice], Problems], ...] = (
     objects.claim_or_volume_missing,
     binding.pod_skips_the_scheduler,
     pod_text.wrong_volume_mode,
+    pod_text.affinity_is_ignored,
     topology.volume_is_elsewhere,
     topology.no_free_volume_on_node,
     topology.made_before_placement,
@@ -104,9 +132,11 @@ OF_A_MOUNT: tuple[Callable[[PodCase, CandidateVolume], Problems], ...] = (
     driver.attacher_is_down,
     driver.driver_is_not_registered,
     driver.wrong_lifecycle,
+    driver_demands.volume_is_refused,
     objects.volume_lacks_object,
     objects.endpoints_are_empty,
     pod_text.not_id_mapped,
+    useless.cannot_write,
     pod_text.volume_is_not_checked,
     unseen_hosts.host_path_is_not_seen,
     unseen_hosts.host_is_not_seen,
@@ -118,6 +148,11 @@ OF_A_MOUNT: tuple[Callable[[PodCase, CandidateVolume], Problems], ...] = (
 # Of a pod, once all of its volumes are known.
 OF_A_WHOLE_POD: tuple[Callable[[PodCase], Problems], ...] = (
     pod_text.same_volume_twice,
+    pod_text.replicas_share_a_disk,
+    pod_text.bundle_is_not_checked,
+    useless.sub_path_is_missing,
+    useless.empty_dir_is_tiny,
+    selinux.label_is_taken,
     attachment.no_attach_slot,
     attachment.held_by_another_node,
     attachment.pod_stays_on_dead_node,
@@ -126,9 +161,14 @@ OF_A_WHOLE_POD: tuple[Callable[[PodCase], Problems], ...] = (
     sharing.workloads_share_a_claim,
     node.mount_is_in_trouble,
     health.mount_is_unhealthy,
+    capacity.capacity_is_used_up,
+    drain_blockers.budget_blocks_eviction,
     eviction.lost_in_eviction,
     placement.nodes_are_not_known,
 )
+
+# Of a drain, whichever pods it evicts.
+OF_A_DRAIN: tuple[Callable[[Context], Problems], ...] = (drain_blockers.last_replica,)
 
 # Of all that a namespace has, or that all namespaces have.
 OF_A_NAMESPACE: tuple[Callable[[ClusterCase], Problems], ...] = (

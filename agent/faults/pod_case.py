@@ -62,6 +62,9 @@ class PodCase(Case):
         if problem.nodes is None:
             self.problems.append(problem)
         elif nodes := problem.nodes & self.allowed:
+            is_for_a_volume = problem.effect is Effect.RULES_OUT and not problem.is_about_placement
+            if is_for_a_volume and self.ref.kind == "DaemonSet":
+                problem = problem.having(Effect.BLOCKS)  # it has a pod there all the same
             self.problems.append(problem.on(nodes))
             if problem.effect is Effect.RULES_OUT:
                 self.allowed -= nodes

@@ -8,10 +8,13 @@ from dataclasses import replace
 
 from volready.agent.cluster.origin import Gap
 from volready.agent.common.errors import near_miss
+from volready.agent.common.objects import at, list_at, text_at
 from volready.agent.faults.context import release_of
 from volready.agent.faults.pod_case import CandidateVolume, Choice, PodCase
 from volready.agent.faults.problem import Effect, FaultType, Problem
 from volready.agent.volumes.model import Volume
+from volready.agent.volumes.sources import volume_type
+from volready.checks.errors.model import Step
 from volready.checks.errors.rules import Confidence
 from volready.checks.model import Reason
 from volready.checks.text import listing
@@ -75,6 +78,23 @@ HANDLE_TWICE = FaultType(
     check="kubectl get node {node} -o wide",
     phase="mount",
 )
+ONE_DISK_FOR_ALL = FaultType(
+    "pod.inline-disk-in-replicas",
+    Reason.MultiAttach,
+    "All of its pods would write to one {type} disk. No two may share a node, and two nodes may corrupt it.",
+    "Give each pod a claim of its own, as a StatefulSet does, or make the volume readOnly.",
+    subject="volume {name}",
+    steps=(Step("Give each pod a claim of its own, or make the volume {name} readOnly"),),
+)
+FIELDS_IGNORED = FaultType(
+    "volume.match-fields-ignored",
+    Reason.TopologyMismatch,
+    "The scheduler ignores matchFields in a volume's node affinity, so a pod may go to any node.",
+    "Tie the pod to that node, or make the volume again with matchExpressions on kubernetes.io/hostname.",
+    subject="{pv}",
+    effect=Effect.RISK,
+    steps=(Step("Give the pod a nodeSelector for the node that has the data of {pv}"),),
+)
 
 
 def refused_by_the_api_server(case: PodCase) -> Iterator[Problem]:
@@ -136,6 +156,41 @@ def same_volume_twice(case: PodCase) -> Iterator[Problem]:
                 told = fault if release else replace(fault, confidence=Confidence.LIKELY)
             pv = first.pv.ref if first.pv else None
             yield case.problem(told, evidence, volume=first, nodes=nodes, claim=first.claim_ref, pv=pv)
+
+
+def replicas_share_a_disk(case: PodCase) -> Iterator[Problem]:
+    pods = case.workload.pods_at_once if case.workload else 1
+    if pods == 1:
+        return
+    for each in case.pod.spec.volumes:
+        kind = volume_type(each.source)
+        is_written = kind in ("iscsi", "rbd", "gcePersistentDisk") and not at(each.source, kind, "readOnly")
+        if is_written or kind == "awsElasticBlockStore":
+            has_too_few_nodes = case.nodes.is_whole and pods > len(case.allowed)
+            fault = ONE_DISK_FOR_ALL if has_too_few_nodes else replace(ONE_DISK_FOR_ALL, effect=Effect.RISK)
+            yield case.problem(fault, f"{case.ref} runs {pods} pods.", type=kind, name=each.name)
+
+
+def affinity_is_ignored(case: PodCase, choice: Choice) -> Iterator[Problem]:
+    for candidate in choice.candidates:
+        pv = candidate.volume.pv
+        terms = list_at(pv.affinity, "nodeSelectorTerms") if pv and not case.is_placed else []
+        if pv and any(at(term, "matchFields") for term in terms) and case.allowed - candidate.nodes:
+            yield case.problem(FIELDS_IGNORED, volume=candidate.volume, pv=pv.ref)
+
+
+def bundle_is_not_checked(case: PodCase) -> Iterator[Problem]:
+    """Its API is off by default, and its version differs from release to release."""
+    for each in case.pod.spec.volumes:
+        for source in list_at(each.source, "projected", "sources"):
+            bundle = at(source, "clusterTrustBundle")
+            if bundle and not at(bundle, "optional") and not case.pod.has_mounted:
+                name = text_at(bundle, "name") or text_at(bundle, "signerName")
+                why = "The pod cannot start without it, and it is not looked for."
+                gap = Gap(
+                    f"ClusterTrustBundle {name}", why, "See that it exists: kubectl get clustertrustbundles"
+                )
+                yield case.unknown("volume.not-checked", gap)
 
 
 def volume_is_not_checked(case: PodCase, candidate: CandidateVolume) -> Iterator[Problem]:

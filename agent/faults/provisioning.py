@@ -5,17 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from volready.agent.cluster.drivers import is_being_installed
-from volready.agent.cluster.kinds import Capacity, CsiDriver
-from volready.agent.cluster.nodes import union
+from volready.agent.cluster.kinds import AttributesClass
 from volready.agent.cluster.origin import Gap
+from volready.agent.common.errors import near_miss, quoted
 from volready.agent.common.objects import Ref
+from volready.agent.faults.context import release_of
+from volready.agent.faults.driver_demands import CLASS_REFUSED
 from volready.agent.faults.objects import required_objects
 from volready.agent.faults.plans import ClaimCase
-from volready.agent.faults.problem import Effect, FaultType, Problem
-from volready.agent.volumes.model import CLAIM, StorageClass, Volume, is_for_one_node
-from volready.agent.volumes.quantity import bytes_in
+from volready.agent.faults.problem import FaultType, Problem
+from volready.agent.volumes.model import StorageClass, Volume, is_for_one_node
 from volready.checks.drivers import find_driver
+from volready.checks.errors.model import Step
+from volready.checks.errors.rules import Confidence
 from volready.checks.model import Reason
 
 _USES = ("provisioner", "controller-publish", "node-stage", "node-publish")
@@ -24,9 +26,18 @@ _SECRETS = {
     **{
         f"csi.storage.k8s.io/{use}-secret-name": f"csi.storage.k8s.io/{use}-secret-namespace" for use in _USES
     },
+    "csi.storage.k8s.io/secret-name": "csi.storage.k8s.io/secret-namespace",  # the default for every use
     "adminsecretname": "adminsecretnamespace",
     "usersecretname": "usersecretnamespace",
 }
+_RESERVED = "csi.storage.k8s.io/"
+_RESERVED_KEYS = [
+    f"{_RESERVED}{use}secret-{part}"
+    for use in ("", "controller-expand-", "controller-modify-", "node-expand-", *(f"{use}-" for use in _USES))
+    for part in ("name", "namespace")
+] + [f"{_RESERVED}fstype"]
+# They make a folder on the scheduler's node, for that node alone. local-path can be given a shared one.
+_ON_ONE_NODE = ("rancher.io/local-path", "openebs.io/local")
 
 HAS_SELECTOR = FaultType(
     "provisioning.claim-has-selector",
@@ -44,13 +55,24 @@ MODE_REFUSED = FaultType(
     subject="{claim}",
     phase="provision",
 )
-NO_CAPACITY = FaultType(
-    "provisioning.no-capacity",
-    Reason.QuotaExceeded,
-    "The driver publishes no room for {size} that the node can reach.",
-    "Add capacity, or ask for a smaller volume.",
+NO_NODE_CHOSEN = FaultType(
+    "provisioning.needs-a-node",
+    Reason.InvalidVolumeSpec,
+    "{maker} makes a volume on the pod's node, and with Immediate binding it is given none.",
+    "Make the class again with volumeBindingMode: WaitForFirstConsumer.",
     subject="{of_class}",
-    effect=Effect.RULES_OUT,
+    confidence=Confidence.LIKELY,
+    phase="provision",
+    steps=(Step("Delete {of_class}, and apply it with volumeBindingMode: WaitForFirstConsumer"),),
+)
+OTHER_DRIVER = FaultType(
+    "provisioning.attributes-class-of-other-driver",
+    Reason.InvalidVolumeSpec,
+    "It is for {other}, and the claim's volume is made by {driver}.",
+    "Name a VolumeAttributesClass of the same driver.",
+    subject="{object}",
+    phase="provision",
+    steps=(Step("Choose one for {driver}", "kubectl get volumeattributesclasses"),),
 )
 
 
@@ -62,8 +84,11 @@ def claim_is_refused(case: ClaimCase, volume: Volume, of_class: StorageClass) ->
     if not modes or is_for_one_node(modes) or claim.volume_mode == "Block":
         return
     driver, family = find_driver(volume.driver, catalog.drivers), catalog.families.get(volume.family)
-    if volume.type in ("hostPath", "rbd"):
+    if volume.type == "rbd":
         refused = [each for each in modes if each == "ReadWriteMany"]
+    elif volume.type == "hostPath":
+        is_strict = of_class.provisioner in _ON_ONE_NODE and not _has_shared_folder(case, of_class)
+        refused = [each for each in modes if is_strict and each == "ReadWriteMany"]
     else:
         refused = [each for each in modes if driver and each.lower() in driver.refuses]
     if refused:
@@ -82,6 +107,49 @@ def claim_is_refused(case: ClaimCase, volume: Volume, of_class: StorageClass) ->
             yield case.unknown("provisioning.access-mode-not-known", gap, volume=volume)
 
 
+def _has_shared_folder(case: ClaimCase, of_class: StorageClass) -> bool:
+    made = case.cluster.volumes_of_class(of_class.name)
+    return any("ReadWriteMany" in pv.access_modes for pv in made)
+
+
+def provisioner_gets_no_node(case: ClaimCase, volume: Volume, of_class: StorageClass) -> Iterator[Problem]:
+    is_given_none = of_class.is_whole and not (of_class.waits_for_pod or case.claim.selected_node)
+    needs_one = of_class.provisioner in _ON_ONE_NODE
+    # With a shared folder it needs none, which a volume that it has made shows.
+    if needs_one and is_given_none and not case.cluster.volumes_of_class(of_class.name):
+        yield case.problem(NO_NODE_CHOSEN, volume=volume, of_class=of_class.ref, maker=of_class.provisioner)
+
+
+def sidecar_refuses_class(case: ClaimCase, volume: Volume, of_class: StorageClass) -> Iterator[Problem]:
+    """The external provisioner reads the parameters under csi.storage.k8s.io/, whatever the driver."""
+    parameters = of_class.parameters
+    if volume.type != "csi" or not of_class.is_whole:
+        return
+    for key in (each for each in parameters if each.startswith(_RESERVED)):
+        if key not in _RESERVED_KEYS:
+            refusal = f"is never asked: {quoted(key)} is unknown{near_miss(key[:80], _RESERVED_KEYS) or '.'}"
+        elif key in _SECRETS and _SECRETS[key] not in parameters:
+            refusal = f"is never asked: {key} needs {_SECRETS[key]} beside it."
+        else:
+            continue
+        yield case.problem(CLASS_REFUSED, volume=volume, object=of_class.ref, refusal=refusal)
+
+
+def attributes_class_is_wrong(case: ClaimCase, volume: Volume, of_class: StorageClass) -> Iterator[Problem]:
+    ref = Ref("VolumeAttributesClass", "", case.claim.attributes_class)
+    if not ref.name:
+        return
+    found = case.cluster.get(AttributesClass, ref)
+    releases = (release_of(node.kubelet_version) for node in case.context.nodes.by_name.values())
+    if found and found.driver and found.driver != volume.driver:
+        yield case.problem(OTHER_DRIVER, volume=volume, object=ref, other=found.driver)
+    elif found or not case.cluster.origin.is_live or max(releases, default=()) >= (1, 34):
+        yield from required_objects(case, case.context, volume, {ref: []})
+    else:
+        gap = Gap(str(ref), "Before Kubernetes 1.34 it is not looked for.", "See that it exists.")
+        yield case.unknown("object.not-known", gap, volume=volume)
+
+
 def class_lacks_secret(case: ClaimCase, volume: Volume, of_class: StorageClass) -> Iterator[Problem]:
     """A name that depends on the future volume's is left out."""
     claim = case.claim
@@ -94,42 +162,6 @@ def class_lacks_secret(case: ClaimCase, volume: Volume, of_class: StorageClass) 
     refs = (Ref("Secret", filled(home) or usual.get(key, ""), filled(key)) for key, home in _SECRETS.items())
     named = {ref: () for ref in refs if ref.name and ref.namespace and "$" not in ref.path}
     return required_objects(case, case.context, volume, named)
-
-
-def data_source_is_missing(case: ClaimCase, volume: Volume, of_class: StorageClass) -> Iterator[Problem]:
-    source = case.claim.data_source
-    if source and source.kind in (CLAIM, "VolumeSnapshot"):
-        source = source._replace(namespace=source.namespace or case.claim.namespace)
-        yield from required_objects(case, case.context, volume, {source: []})
-    elif source:
-        gap = Gap(
-            str(source), "Whether a populator fills the volume from it is not checked.", "Try it first."
-        )
-        yield case.unknown("provisioning.populator-not-checked", gap, volume=volume)
-
-
-def no_capacity(case: ClaimCase, volume: Volume, of_class: StorageClass) -> Iterator[Problem]:
-    """The scheduler heeds what a driver publishes of its free space."""
-    cluster, claim = case.cluster, case.claim
-    driver = (
-        cluster.get(CsiDriver, volume.driver) if of_class.waits_for_pod and not claim.selected_node else None
-    )
-    if not (driver and driver.publishes_capacity):
-        return
-    published = cluster.all(Capacity)
-    if gap := cluster.gap("CSIStorageCapacity"):
-        yield case.unknown("provisioning.capacity-not-known", gap, volume=volume)
-    elif not is_being_installed(volume.driver, cluster):
-        index = case.context.nodes
-        roomy = union(
-            index.matching(each.nodes)
-            for each in published
-            if each.class_name == of_class.name and each.nodes is not None
-            if bytes_in(each.largest_volume) >= claim.bytes
-        )
-        yield case.problem(
-            NO_CAPACITY, volume=volume, nodes=index.every - roomy, of_class=of_class.ref, size=claim.size
-        )
 
 
 def volume_is_overdue(case: ClaimCase, volume: Volume, of_class: StorageClass) -> Iterator[Problem]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from volready.agent.cluster.store import Cluster
 from volready.agent.cluster.targets import no_such_object
 from volready.agent.common.objects import Ref
+from volready.agent.faults import listing
 from volready.agent.faults.case import Case
 from volready.agent.faults.problem import merged
 from volready.agent.faults.review import Review
@@ -14,7 +15,8 @@ from volready.agent.predict import upgrade
 from volready.agent.predict.readers import of_readers
 from volready.agent.predict.workloads import forecast_of, of_storage, of_workload, summed_up
 from volready.agent.report.forecast import Forecast, Prediction
-from volready.agent.volumes.model import CLAIM, StorageClass
+from volready.agent.volumes.model import CLAIM, Claim, StorageClass
+from volready.agent.volumes.operated import OperatedWorkload
 from volready.agent.volumes.workloads import Pod, Workload, made_for
 
 _OF_CLASSES = "A class that no new claim uses was judged by itself, and not on the nodes."
@@ -32,6 +34,7 @@ def before_deploy(review: Review, named: Sequence[Ref]) -> Forecast:
         predictions |= of_readers(review)
         if version := review.context.kubelet_version:
             predictions |= upgrade.in_manifests(cluster, version)
+        _add_refusals(cluster, predictions)
     forecast = forecast_of(review, predictions)
     if not predictions:
         forecast.why_unjudged = "The input holds no workload that would run, and no claim, volume or class."
@@ -62,9 +65,23 @@ def _of_other_storage(review: Review) -> dict[Ref, Prediction]:
     return predictions
 
 
+def _add_refusals(cluster: Cluster, predictions: dict[Ref, Prediction]) -> None:
+    """A class or a volume that the API server would refuse gets an entry, even if a workload uses it."""
+    for ref, item in cluster.manifests.objects.items():
+        if ref.kind in ("StorageClass", "PersistentVolume"):
+            case = Case(cluster, ref)
+            if found := [each for fault in listing.OF_A_MANIFEST for each in fault(case, item)]:
+                earlier = predictions[ref].problems if ref in predictions else []
+                predictions[ref] = Prediction(str(ref), merged([*found, *earlier]))
+
+
 def _predict(review: Review, ref: Ref) -> Prediction:
     cluster = review.cluster
     found = cluster.find(ref)
+    if isinstance(found, OperatedWorkload):
+        found = found.beside(
+            [each for each in cluster.all(Claim, ref.namespace) if not cluster.is_new(each.ref)]
+        )
     if isinstance(found, Workload):
         return of_workload(review, found)
     if isinstance(found, Pod):

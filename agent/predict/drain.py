@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from volready.agent.cluster.disruption import DisruptionBudget
 from volready.agent.cluster.nodes import NodeSet
 from volready.agent.common.errors import UnavailableError, UsageError, near_miss
+from volready.agent.faults import listing
 from volready.agent.faults.case import Case
 from volready.agent.faults.review import Review
 from volready.agent.predict.workloads import forecast_of, summed_up
@@ -37,14 +39,19 @@ def before_drain(review: Review, drained: NodeSet, namespace: str) -> Forecast:
     if gap := cluster.gap("Pod", namespace):
         unseen = Case(cluster).unknown("object.not-known", gap)
         return Forecast([Prediction(f"Node {name}", [unseen]) for name in drained])
-    context.drained, context.leaving = drained, {each.ref for each in pods}
+    context.drained, context.leaving = drained, {each.ref: each for each in pods}
     if len({each.namespace for each in pods}) > MAX_LISTS:
         cluster.storage_pods()
+        cluster.all(DisruptionBudget)
     # Those with the least choice go first, so that no other takes the only room that they could use.
     pods.sort(key=review.count_nodes_for)
     predictions = {
         pod.ref: summed_up(str(pod.ref), [review.of_pod(_successor(pod), pod.ref)]) for pod in pods
     }
+    for fault in listing.OF_A_DRAIN:
+        for problem in fault(context):
+            ref = problem.cause.objects[0]
+            predictions[ref] = Prediction(str(ref), [problem])
     if not pods:
         context.notes["The drain would evict no pod."] = None
     return forecast_of(review, dict(sorted(predictions.items())))

@@ -77,11 +77,17 @@ class StorageClass(ApiObject):
 
     provisioner: str = ""
     parameters: Mapping[str, str] = field(default_factory=dict)  # with their keys in lower case
-    waits_for_pod: bool = False
+    binding_mode: str = ""  # this and the next are empty where they are left out
+    reclaim_policy: str = ""
+    is_whole: bool = False  # no parameter is left out, as one may be in pasted text
     is_default: bool = False
     allows_expansion: bool = False
     mount_options: tuple[str, ...] = ()
     topologies: Sequence[Any] = ()  # its allowedTopologies, which placement.py reads
+
+    @property
+    def waits_for_pod(self) -> bool:
+        return self.binding_mode == "WaitForFirstConsumer"
 
     @property
     def makes_volumes(self) -> bool:
@@ -111,6 +117,7 @@ class PersistentVolume(ApiObject):
     handle: str = ""  # what its CSI driver calls it
     mount_options: tuple[str, ...] = ()
     migrated_to: str = ""
+    is_whole: bool = False  # no part of its source is left out, as one may be in pasted text
     # What these two mean depends on the driver and the nodes; sources.py and placement.py read them.
     source: Object = field(default_factory=dict)
     affinity: Any = None

@@ -37,6 +37,8 @@ class Mount(NamedTuple):
     sub_path: str
     is_device: bool
     is_read_only: bool
+    is_non_root: bool = False  # its container is known not to run as root
+    selinux_label: str = ""  # that the container needs the volume to be mounted with
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class PodSpec:
     has_own_users: bool = False  # it runs in a user namespace, so each volume must be ID-mapped
     fs_group: str = ""
     fs_group_policy: str = ""
+    switched_on: tuple[str, ...] | None = None  # the pod's annotations that are "true", if they are known
     driver: DriverMarks | None = None  # set if it is part of a CSI driver or a provisioner
 
     def mounts_of(self, volume: str) -> list[Mount]:
@@ -66,7 +69,8 @@ class PodSpec:
         return self.mounts is None or any(each.volume == volume for each in self.mounts)
 
 
-def read_pod_spec(spec: Object, namespace: str) -> PodSpec:
+def read_pod_spec(spec: Object, namespace: str, annotations: Object | None = None) -> PodSpec:
+    security = mapping_at(spec, "securityContext")
     containers = [mapping_at(each) for key in ("containers", "initContainers") for each in list_at(spec, key)]
     selector: Selector | None = ()
     selector_error = ""
@@ -78,7 +82,7 @@ def read_pod_spec(spec: Object, namespace: str) -> PodSpec:
     return PodSpec(
         node_name=text_at(spec, "nodeName"),
         volumes=tuple(_read_volume(mapping_at(each)) for each in list_at(spec, "volumes")),
-        mounts=_read_mounts(containers) if containers else None,
+        mounts=_read_mounts(containers, security) if containers else None,
         environment=_read_environment(containers, namespace),
         selector=selector,
         selector_error=selector_error,
@@ -88,8 +92,9 @@ def read_pod_spec(spec: Object, namespace: str) -> PodSpec:
         on_host_network=spec.get("hostNetwork") is True,
         wants_token=spec.get("automountServiceAccountToken") is not False,
         has_own_users=spec.get("hostUsers") is False,
-        fs_group=text_at(spec, "securityContext", "fsGroup"),
-        fs_group_policy=text_at(spec, "securityContext", "fsGroupChangePolicy"),
+        fs_group=text_at(security, "fsGroup"),
+        fs_group_policy=text_at(security, "fsGroupChangePolicy"),
+        switched_on=None if annotations is None else _switched_on(annotations),
         driver=driver_marks(spec),
     )
 
@@ -104,18 +109,39 @@ def _read_volume(entry: Object) -> PodVolume:
     return PodVolume(name, entry)
 
 
-def _read_mounts(containers: list[Object]) -> tuple[Mount, ...]:
-    return tuple(
-        Mount(
-            volume=text_at(each, "name"),
-            sub_path=text_at(each, "subPath") or text_at(each, "subPathExpr"),
-            is_device=key == "volumeDevices",
-            is_read_only=at(each, "readOnly") is True,
-        )
-        for container in containers
-        for key in ("volumeMounts", "volumeDevices")
-        for each in list_at(container, key)
-    )
+def _switched_on(annotations: Object) -> tuple[str, ...]:
+    return tuple(key for key, value in annotations.items() if value in ("true", "True"))
+
+
+def _read_mounts(containers: list[Object], of_pod: Object) -> tuple[Mount, ...]:
+    """A container's security context takes the place of the pod's, field by field."""
+    mounts = []
+    for container in containers:
+        security = of_pod | mapping_at(container, "securityContext")
+        user = security.get("runAsUser")
+        is_non_root = security.get("runAsNonRoot") is True if user is None else user != 0
+        label = _selinux_label(security) if "seLinuxOptions" in security else ""
+        for key in ("volumeMounts", "volumeDevices"):
+            for each in list_at(container, key):
+                if isinstance(each, dict):
+                    sub_path = each.get("subPath") or each.get("subPathExpr")
+                    mount = Mount(
+                        volume=text_at(each, "name"),
+                        sub_path=text_at(sub_path) if sub_path else "",
+                        is_device=key == "volumeDevices",
+                        is_read_only=each.get("readOnly") is True,
+                        is_non_root=is_non_root,
+                        selinux_label=label,
+                    )
+                    mounts.append(mount)
+    return tuple(mounts)
+
+
+def _selinux_label(security: Object) -> str:
+    """Without a level the runtime picks one, and relabels the files as it does for Recursive."""
+    if security.get("seLinuxChangePolicy") == "Recursive":
+        return ""
+    return text_at(security, "seLinuxOptions", "level")
 
 
 def _read_environment(containers: list[Object], namespace: str) -> dict[Ref, list[str]]:

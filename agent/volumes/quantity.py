@@ -25,6 +25,11 @@ def bytes_in(quantity: str) -> int:
     return math.ceil(Fraction(number + exponent) * _UNITS.get(unit, 0))
 
 
+def is_quantity(text: str) -> bool:
+    found = re.fullmatch(_QUANTITY, text)
+    return found is not None and (found[3] or "") in _UNITS
+
+
 def as_quantity(size: int) -> str:
     """In the largest binary unit that it fills."""
     for power, unit in ((50, "Pi"), (40, "Ti"), (30, "Gi"), (20, "Mi"), (10, "Ki")):

@@ -119,7 +119,9 @@ def read_class(item: Object) -> StorageClass:
         **read_metadata(item, "StorageClass"),
         provisioner=text_at(item, "provisioner"),
         parameters=folded(mapping_at(item, "parameters")),
-        waits_for_pod=text_at(item, "volumeBindingMode") == "WaitForFirstConsumer",
+        binding_mode=text_at(item, "volumeBindingMode"),
+        reclaim_policy=text_at(item, "reclaimPolicy"),
+        is_whole="apiVersion" in item,
         is_default="true" in (_annotation(item, IS_DEFAULT), _annotation(item, WAS_DEFAULT)),
         allows_expansion=item.get("allowVolumeExpansion") is True,
         mount_options=tuple(texts_at(item, "mountOptions")),
@@ -147,6 +149,7 @@ def read_persistent_volume(item: Object) -> PersistentVolume:
         handle=text_at(spec, "csi", "volumeHandle"),
         mount_options=(old_options,) if old_options else tuple(texts_at(spec, "mountOptions")),
         migrated_to=_annotation(item, MIGRATED_TO),
+        is_whole="apiVersion" in item,
         source={key: value for key, value in spec.items() if key not in ("claimRef", "capacity")},
         affinity=volume_affinity(item),
     )

@@ -126,9 +126,12 @@ class Pod(ApiObject):
 def read_pod(item: Object) -> Pod:
     metadata = read_metadata(item, "Pod")
     scheduled = condition_of(item, "PodScheduled")
+    annotations = (
+        _annotations_of(item) if "apiVersion" in item else None
+    )  # a description is not read for them
     return Pod(
         **metadata,
-        spec=read_pod_spec(mapping_at(item, "spec"), metadata["ref"].namespace),
+        spec=read_pod_spec(mapping_at(item, "spec"), metadata["ref"].namespace, annotations),
         phase=text_at(item, "status", "phase"),
         status_reason=text_at(item, "status", "reason"),
         has_status=bool(at(item, "status")),
@@ -141,6 +144,10 @@ def read_pod(item: Object) -> Pod:
         containers=tuple(map(_read_state, pods.container_statuses(item))),
         mirror_of=text_at(item, "metadata", "annotations", pods.MIRROR),
     )
+
+
+def _annotations_of(item: Object) -> Object:
+    return mapping_at(item, "metadata", "annotations")
 
 
 def _read_state(status: Object) -> ContainerState:
@@ -188,6 +195,8 @@ class Workload(ApiObject):
     claim_templates: tuple[Claim, ...] = ()
     retention: Retention = field(default_factory=Retention)
     applied_retention: Retention = field(default_factory=Retention)  # as kubectl last applied it
+    claim_annotations: tuple[Object, ...] = ()  # of each of them
+    is_foreign: bool = False  # of another project, even if that calls it StatefulSet too
     first_ordinal: int = 0
     wanted_pods: int | None = None  # None where it depends on the nodes, a schedule or the work that is left
     ready_pods: int | None = None  # None in a manifest
@@ -224,11 +233,13 @@ def read_workload(item: Object, kind: str = "") -> Workload:
     return Workload(
         **metadata,
         own_kind=text_at(item, "kind"),
-        spec=read_pod_spec(mapping_at(template, "spec"), ref.namespace),
+        spec=read_pod_spec(mapping_at(template, "spec"), ref.namespace, _annotations_of(template)),
         pod_labels=labels_of(template),
         claim_templates=tuple(read_claim(mapping_at(each)) for each in list_at(spec, "volumeClaimTemplates")),
         retention=_read_retention(item),
         applied_retention=_read_retention(applied),
+        claim_annotations=tuple(map(_annotations_of, list_at(spec, "volumeClaimTemplates"))),
+        is_foreign=bool(kind),
         first_ordinal=_number(spec, "ordinals", "start") or 0,
         wanted_pods=wanted,
         ready_pods=_ready_pods(item),

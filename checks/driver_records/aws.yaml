@@ -11,6 +11,16 @@ efs.csi.aws.com:
     unless: {crossaccount: "*", mounttargetipmap: "?*", region: ["cn-*", "*-iso*", "eusc-*"]}
   hostFolders: [{path: /var/amazon/efs, allows: [writable]}]
   note: Its server is probed only where the mount target's address or the region is known.
+  demands:
+    - *no-block
+    - needs: [provisioningMode, fileSystemId|fileSystemIdConfigRef|fileSystemIdSecretRef]
+      values: {provisioningMode: [efs-ap, s3files-ap]}
+      numbers: [uid, gid, gidRangeStart, gidRangeEnd]
+    - {when: {gidRangeStart: "?*"}, needs: gidRangeEnd}
+    - {when: {gidRangeEnd: "?*"}, needs: gidRangeStart}
+    - of: volume
+      keys: [encryptInTransit, mounttargetip, mounttargetipmap, crossaccount, path]
+      values: {volumeHandle: ["fs-*", "efs:fs-*", "s3files:fs-*"], mountMode: [ReadWriteOnce, ReadWriteOncePod, ReadWriteMany]}
   source: kubernetes-sigs/aws-efs-csi-driver pkg/driver/node.go pkg/driver/efs_watch_dog.go
   cloud: aws
   pods: {controller: app=efs-csi-controller, node: app=efs-csi-node}
@@ -32,6 +42,9 @@ efs.csi.aws.com:
 
 s3.csi.aws.com:
   <<: *bucket
+  demands:
+    - makesNoVolumes: true
+    - {of: volume, needs: bucketName, values: {mountMode: [ReadWriteMany, ReadOnlyMany]}}
   source: awslabs/mountpoint-s3-csi-driver pkg/mountpoint/mounter/fd.go
   cloud: aws
   pods: {node: app=s3-csi-node}
@@ -44,6 +57,19 @@ ebs.csi.aws.com:
   disks: &ebs [{vendor: NVME, product: Amazon Elastic Block Store, devnode: nvme, protocol: "nvme:pcie", wwid: nvme.1d0f-}]
   xfsKernel: "5.19"
   refuses: [ReadWriteMany, ReadOnlyMany]
+  demands:
+    - keys: [type, iops, iopsPerGB, throughput, encrypted, kmsKeyId, allowAutoIOPSPerGBIncrease,
+        allowAutoIOPSIncreaseOnModify, volumeInitializationRate, blockExpress, blockSize, inodeSize,
+        bytesPerInode, numberOfInodes, ext4BigAlloc, ext4ClusterSize, ext4EncryptionSupport,
+        blockAttachUntilInitialized, "tagSpecification*", fsType]
+      values: {type: [gp2, gp3, io1, io2, sc1, st1, standard]}
+      numbers: [iops, iopsPerGB, throughput, volumeInitializationRate]
+    - {of: [class, volume], values: {fsType: [ext3, ext4, xfs, ntfs]}}
+    - {when: {volumeMode: Block}, unless: {type: io2}, values: {accessMode: [ReadWriteOnce, ReadWriteOncePod]}}
+    - of: volume
+      when: {volumeMode: Filesystem}
+      unless: {volumeHandle: "local-ebs://*"}
+      values: {accessMode: [ReadWriteOnce, ReadWriteOncePod]}
   source: kubernetes-sigs/aws-ebs-csi-driver pkg/driver/node.go docs/faq.md
   cloud: aws
   pods: {controller: app=ebs-csi-controller, node: app=ebs-csi-node}

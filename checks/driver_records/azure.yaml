@@ -13,6 +13,21 @@ file.csi.azure.com:
     hosts: server
     template: "{storageAccount}.file.{storageEndpointSuffix}"
     defaults: &azure-suffix {storageEndpointSuffix: core.windows.net}
+  demands:
+    - *no-block
+    - keys: [skuName, storageAccountType, location, storageAccount, subscriptionID, resourceGroup, shareName,
+        diskName, fsType, storeAccountKey, selectRandomMatchingAccount, secretName, secretNamespace, protocol,
+        matchTags, tags, createAccount, useSecretCache, enableLargeFileShares, useDataPlaneAPI,
+        disableDeleteRetentionPolicy, storageEndpointSuffix, networkEndpointType, privateDNSZoneResourceGroup,
+        accessTier, shareAccessTier, accountAccessTier, rootSquashType, allowBlobPublicAccess,
+        publicNetworkAccess, allowSharedKeyAccess, allowCrossTenantReplication, server, folderName, clientID,
+        tenantID, confidentialContainerLabel, runtimeClassHandler, createFolderIfNotExist, fsGroupChangePolicy,
+        mountPermissions, vnetResourceGroup, vnetName, vnetLinkName, subnetName, shareNamePrefix,
+        requireInfraEncryption, enableMultichannel, getLatestAccountKey, accountQuota, tagValueDelimiter,
+        encryptInTransit, provisionedBandwidth, provisionedIOPS, mountWithManagedIdentity,
+        mountWithWorkloadIdentityToken, mountWithOAuthToken]
+      values: {protocol: [smb, nfs]}
+    - {when: {protocol: nfs}, values: {skuName: "Premium*"}}
   source: kubernetes-sigs/azurefile-csi-driver pkg/azurefile/nodeserver.go pkg/azurefile/azurefile.go
   cloud: azure
   pods: {controller: app=csi-azurefile-controller, node: app=csi-azurefile-node, controllerHiddenBy: AKS}
@@ -37,6 +52,18 @@ blob.csi.azure.com:
       addedOptions: [sec=sys, vers=3, nolock]
       address: {hosts: server, template: "{storageAccount}.blob.{storageEndpointSuffix}", defaults: *azure-suffix}
     blobfuse: {family: csi, modules: *fuse}
+  demands:
+    - *no-block
+    - keys: [skuName, storageAccountType, location, storageAccount, subscriptionID, resourceGroup,
+        containerName, containerNamePrefix, protocol, tags, matchTags, secretName, secretNamespace,
+        isHnsEnabled, softDeleteBlobs, softDeleteContainers, enableBlobVersioning, storeAccountKey,
+        getLatestAccountKey, allowBlobPublicAccess, publicNetworkAccess, allowSharedKeyAccess,
+        requireInfraEncryption, server, azureStorageAuthType, azureStorageIdentityClientID,
+        azureStorageIdentityObjectID, azureStorageIdentityResourceID, clientID, mountWithWorkloadIdentityToken,
+        tenantID, msiEndpoint, azureStorageAADEndpoint, blobStorageAccountType, storageEndpointSuffix,
+        vnetResourceGroup, vnetName, vnetLinkName, subnetName, accessTier, networkEndpointType,
+        privateDNSZoneResourceGroup, mountPermissions, useDataPlaneAPI, fsGroupChangePolicy, tagValueDelimiter]
+      values: {protocol: [fuse, fuse2, nfs, aznfs, nfsv3]}
   source: kubernetes-sigs/blob-csi-driver pkg/blob/nodeserver.go pkg/blob/blob.go
   cloud: azure
   pods: {controller: app=csi-blob-controller, node: app=csi-blob-node, controllerHiddenBy: AKS}
@@ -52,6 +79,19 @@ disk.csi.azure.com:
     - {vendor: Msft, product: Virtual Disk, wwid: "360022480"}
     - {vendor: NVME, product: MSFT NVMe Accelerator, devnode: nvme, protocol: "nvme:pcie"}
   refuses: [ReadWriteMany]
+  demands:
+    - keys: [skuName, storageAccountType, location, cachingMode, subscriptionID, resourceGroup,
+        diskIOPSReadWrite, diskMBpsReadWrite, logicalSectorSize, diskName, diskEncryptionSetID,
+        diskEncryptionType, tags, writeAcceleratorEnabled, maxShares, fsType, kind, perfProfile,
+        networkAccessPolicy, publicNetworkAccess, diskAccessID, enableBursting, userAgent, enableAsyncAttach,
+        zoned, enablePerformancePlus, attachDiskInitialDelay, tagValueDelimiter, "device-setting/*"]
+      values:
+        skuName: &disk_skus [Standard_LRS, StandardSSD_LRS, StandardSSD_ZRS, Premium_LRS, Premium_ZRS, PremiumV2_LRS, UltraSSD_LRS]
+        storageAccountType: *disk_skus
+        cachingMode: [None, ReadOnly, ReadWrite]
+      numbers: [maxShares, logicalSectorSize]
+    - {of: [class, volume], when: {volumeMode: Filesystem}, values: {accessMode: [ReadWriteOnce, ReadWriteOncePod]}}
+    - {when: {volumeMode: Block, accessMode: "*Many"}, needs: maxShares}
   source: kubernetes-sigs/azuredisk-csi-driver pkg/azuredisk/azure_common_linux.go
   cloud: azure
   pods: {controller: app=csi-azuredisk-controller, node: app=csi-azuredisk-node, controllerHiddenBy: AKS}

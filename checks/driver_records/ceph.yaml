@@ -30,6 +30,9 @@ cephfs.csi.ceph.com:
       when: {encrypted: "true"}
       kernels: [{name: fscrypt, least: ["6.6"], why: it cannot encrypt CephFS, fails: true}]
   note: Monitors that answer do not prove that the OSDs and metadata servers can be reached.
+  demands:
+    - *no-block
+    - needs: [clusterID, fsName]
   source: ceph/ceph-csi internal/cephfs/mounter/volumemounter.go internal/cephfs/mounter/kernel.go
   pods:
     namespace: rook-ceph
@@ -65,6 +68,9 @@ rbd.csi.ceph.com:
       modules: [{name: rbd, load: pod, alternatives: [nbd]}]
   note: Monitors that answer do not prove that the OSDs can be reached.
   refuses: [ReadWriteMany]
+  demands:
+    - needs: [clusterID, pool|topologyConstrainedPools]
+    - {of: volume, when: {volumeMode: Filesystem}, values: {mountMode: [ReadWriteOnce, ReadWriteOncePod, ReadOnlyMany]}}
   source: ceph/ceph-csi internal/rbd/nodeserver.go internal/rbd/rbd_attach.go
   pods:
     namespace: rook-ceph

@@ -6,6 +6,8 @@ csi.hetzner.cloud:
   diskLinks: any
   variants: *luks-by-secret
   refuses: [ReadWriteMany, ReadOnlyMany]
+  demands:
+    - {of: [class, volume], values: {accessMode: [ReadWriteOnce, ReadWriteOncePod]}}
   source: hetznercloud/csi-driver internal/volumes/mount.go Dockerfile
   cloud: hetzner
   pods: {controller: app=hcloud-csi-controller, node: app=hcloud-csi}
@@ -19,6 +21,8 @@ dobs.csi.digitalocean.com:
   disks: [{vendor: DO, product: Volume, wwid: 0DO_Volume_}]
   diskLinks: any
   refuses: [ReadWriteMany, ReadOnlyMany]
+  demands:
+    - {maxSize: 16Ti, values: {accessMode: [ReadWriteOnce, ReadWriteOncePod]}}
   source: digitalocean/csi-digitalocean driver/node.go
   cloud: digitalocean
   pods: {controllerHiddenBy: DigitalOcean Kubernetes}

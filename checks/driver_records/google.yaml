@@ -2,6 +2,9 @@
 
 gcsfuse.csi.storage.gke.io:
   <<: *bucket
+  demands:
+    - *no-block
+    - {of: [volume, inline], podAnnotation: gke-gcsfuse/volumes}
   source: GoogleCloudPlatform/gcs-fuse-csi-driver pkg/csi_mounter/csi_mounter.go
   cloud: google
   pods: {node: k8s-app=gcs-fuse-csi-driver}
@@ -17,6 +20,8 @@ filestore.csi.storage.gke.io:
   ownStatd: true
   address: {hosts: ip, path: volume}
   optionsFrom: mountOptions
+  demands:
+    - *no-block
   source: kubernetes-sigs/gcp-filestore-csi-driver pkg/csi_driver/node.go
   cloud: google
   pods: {controllerHiddenBy: GKE}
@@ -29,6 +34,12 @@ pd.csi.storage.gke.io:
     - {vendor: NVME, product: nvme_card-pd, devnode: nvme, protocol: "nvme:pcie"}
   diskLinks: any
   refuses: [ReadWriteMany]
+  demands:
+    - keys: [type, replication-type, disk-encryption-kms-key, labels, provisioned-iops-on-create,
+        provisioned-throughput-on-create, availability-class, enable-confidential-storage, storage-pools,
+        data-cache-size, data-cache-mode, resource-tags, enable-multi-zone-provisioning, access-mode,
+        use-allowed-disk-topology, hyperdisk-type, pd-type, disk-type-preference]
+      values: {replication-type: [none, regional-pd]}
   source: kubernetes-sigs/gcp-compute-persistent-disk-csi-driver pkg/deviceutils/device-utils.go
   cloud: google
   pods: {node: k8s-app=gcp-compute-persistent-disk-csi-driver, controllerHiddenBy: GKE}

@@ -54,6 +54,10 @@ csi.vsphere.vmware.com:
       diskLinks: wwn
       multipathd: hazard
       disks: [{vendor: VMware, product: Virtual disk, wwid: 36000c29}]
+  demands:
+    - keys: [datastoreURL, storagePolicyName, fsType, csiMigration, "*-migrationparam"]
+    - {when: {accessMode: "ReadWriteOnce*"}, values: {fsType: [ext3, ext4, xfs, ntfs]}}
+    - {when: {accessMode: "*Many"}, values: {fsType: [nfs4, nfs, ext4]}}
   source: kubernetes-sigs/vsphere-csi-driver pkg/csi/service/osutils/linux_os_utils.go
   pods: {namespace: vmware-system-csi, controller: app=vsphere-csi-controller, node: app=vsphere-csi-node}
   signs: [serverfaultcode, cnsfault, vcenter, datastore, vmdk]

@@ -62,6 +62,11 @@ driver.longhorn.io:
     encrypted: {when: {encrypted: "true"}, programs: [cryptsetup], modules: [dm_crypt]}
     nfs-options: {when: {nfsOptions: "?*"}, replaces: [vers=4.1]}
   note: Its engines and replicas are pods, and are not probed. ReadWriteMany volumes need NFS too.
+  demands:
+    - numbers: [numberOfReplicas, staleReplicaTimeout]
+      values: {dataLocality: [disabled, best-effort, strict-local]}
+    - {when: {dataLocality: strict-local}, values: {numberOfReplicas: ["0", "1"]}}
+    - {when: {fsType: xfs, volumeMode: Filesystem}, minSize: 300Mi}
   source: longhorn/longhorn-manager csi/node_server.go controller/monitor/environment_check_monitor.go
   pods: {namespace: longhorn-system, controller: app=longhorn-manager, node: app=longhorn-csi-plugin}
   signs: [longhorn, "?action=attach", not ready for workloads, with attachmentid]

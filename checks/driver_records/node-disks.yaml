@@ -52,6 +52,8 @@ topolvm.io:
   xfsKernel: "4.9"
   note: A volume group is checked only where lvmd's ConfigMap is given with -f.
   refuses: [ReadWriteMany, ReadOnlyMany]
+  demands:
+    - values: {accessMode: [ReadWriteOnce, ReadWriteOncePod]}
   source: topolvm/topolvm internal/lvmd/command/lvm_command.go internal/lvmd/device_class_manager.go README.md
 
 directpv-min-io:

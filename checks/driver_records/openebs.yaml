@@ -39,6 +39,8 @@ local.csi.openebs.io:
   variants:
     thin: {when: {thinProvision: "yes"}, modules: [{name: dm_thin_pool, load: pod-without-modules}]}
   refuses: [ReadWriteMany]
+  demands:
+    - values: {accessMode: [ReadWriteOnce, ReadWriteOncePod]}
   source: openebs/lvm-localpv pkg/driver/params.go pkg/lvm/lvm_util.go deploy/lvm-operator.yaml
   pods: {controller: app=openebs-lvm-controller, node: app=openebs-lvm-node, namespace: openebs}
 
@@ -49,5 +51,7 @@ zfs.csi.openebs.io:
   pool: {kind: zfs, name: [openebs.io/poolname, poolname]}
   xfsKernel: "5.19"
   hostFolders: [{path: /, allows: [slave]}]
+  demands:
+    - needs: poolname
   source: openebs/zfs-localpv pkg/driver/controller.go deploy/zfs-operator.yaml
   pods: {controller: app=openebs-zfs-controller, node: app=openebs-zfs-node, namespace: openebs}

@@ -7,6 +7,11 @@ nfs.csi.k8s.io:
   clusterDNS: true
   address: {hosts: server, path: share}
   optionsFrom: mountOptions
+  demands:
+    - *no-block
+    - keys: [server, share, subDir, onDelete, mountPermissions]
+      needs: server
+    - {of: [volume, inline], needs: [server, share]}
   source: kubernetes-csi/csi-driver-nfs pkg/nfs/nodeserver.go
   pods: {controller: app=csi-nfs-controller, node: app=csi-nfs-node}
   signs: [failed to mount nfs server]
@@ -19,6 +24,10 @@ smb.csi.k8s.io:
   modules: *cifs
   clusterDNS: true
   address: {hosts: source}
+  demands:
+    - *no-block
+    - keys: [source, subDir, onDelete]
+    - {of: [class, volume, inline], needs: source}
   source: kubernetes-csi/csi-driver-smb pkg/smb/nodeserver.go
   pods: {controller: app=csi-smb-controller, node: app=csi-smb-node}
   signs: [failed to mount smb server]

@@ -3,6 +3,8 @@
 secrets-store.csi.k8s.io:
   folder: csi-secrets-store
   note: Its providers are not checked.
+  demands:
+    - {of: inline, needs: secretProviderClass, values: {readOnly: "true"}}
   source: kubernetes-sigs/secrets-store-csi-driver deploy/secrets-store-csi-driver.yaml
   pods: {node: [app=secrets-store-csi-driver, app=csi-secrets-store]}
   signs: [secrets store objects, secretproviderclass]

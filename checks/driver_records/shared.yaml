@@ -18,6 +18,7 @@ shared:
   - &bucket {modules: *fuse, fuseDevice: true, note: Its object store is not probed.}
   - &luks-by-secret {encrypted: {modules: [dm_crypt]}} # only a Secret says so, so no volume asks for it
   - &unnamed Its volumes do not name their server, so none is probed.
+  - &no-block {values: {volumeMode: Filesystem}}
   - &shared-root {path: /, allows: [shared]}
   - &el9-image [{name: x86-64-v2, why: the driver's current images do not start without that}]
   - &truenas {vendor: TrueNAS, product: iSCSI Disk, protocol: "scsi:iscsi", wwid: 36589cfc}

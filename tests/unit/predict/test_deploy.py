@@ -93,7 +93,8 @@ def test_the_conditions_of_the_family_and_the_server(predict, details, expected)
 def test_a_condition_counts_only_for_the_volumes_that_it_is_about(predict):
     def verdict(driver, **details):
         cluster = [node("n1", **details), csi_node("n1", driver)]
-        return predict([*bound(csi(driver)), pod(uses())], cluster).summary
+        source = csi(driver, volumeAttributes={"server": "files", "share": "/export"})
+        return predict([*bound(source), pod(uses())], cluster).summary
 
     dead = "False", "DriverNotRegistered", f"{EBS} fails its health check"
     assert verdict(EBS, CSIReady=dead) == ["fail DriverNotRegistered"]
@@ -217,7 +218,11 @@ ROOM = manifest(
         (claim(modes=RWX), [FOLDERS, provisioner()], "fail InvalidVolumeSpec"),
         (claim(modes=RWX), [storage_class(EBS)], "fail InvalidVolumeSpec"),
         (claim(selector={"matchLabels": {"a": "b"}}), [storage_class(EBS)], "fail InvalidVolumeSpec"),
-        (claim(dataSource={"kind": "VolumeSnapshot", "name": "x"}), [storage_class(EBS)], UNKNOWN),
+        (
+            claim(dataSource={"apiGroup": "snapshot.storage.k8s.io", "kind": "VolumeSnapshot", "name": "x"}),
+            [storage_class(EBS)],
+            UNKNOWN,
+        ),
         (claim(), [storage_class(EBS), COUNTED, ROOM], "pass"),
         (claim(size="2Gi"), [storage_class(EBS), COUNTED, ROOM], "fail QuotaExceeded"),
     ],
@@ -243,7 +248,8 @@ def test_a_volume_that_is_made_before_its_pod_is_placed(predict):
 
 
 def test_a_driver_that_the_input_installs_is_not_missing(predict):
-    manifests = [storage_class("efs.csi.aws.com"), claim(), pod(uses())]
+    parameters = {"provisioningMode": "efs-ap", "fileSystemId": "fs-0123abcd"}
+    manifests = [storage_class("efs.csi.aws.com", parameters=parameters), claim(), pod(uses())]
     assert predict(manifests, TWO_NODES).summary == ["fail ClaimUnbound"]
     assert predict([*manifests, manifest("CSIDriver", "efs.csi.aws.com")], TWO_NODES).summary == [UNKNOWN]
 
