@@ -20,7 +20,6 @@ from volready.checks.model import Reason
 from volready.checks.text import listing
 
 MOUNTS_TWICE_SINCE = (1, 35)  # earlier kubelets keep one name for each volume, and wait for the other
-_MADE_IF_ABSENT = ("", "DirectoryOrCreate", "FileOrCreate")  # hostPath types
 
 NO_SUCH_VOLUME = FaultType(
     "pod.mount-without-volume",
@@ -195,10 +194,7 @@ def bundle_is_not_checked(case: PodCase) -> Iterator[Problem]:
 
 def volume_is_not_checked(case: PodCase, candidate: CandidateVolume) -> Iterator[Problem]:
     volume, try_it = candidate.volume, "Try it with one pod first."
-    if volume.type == "hostPath" and volume.host_path_type not in _MADE_IF_ABSENT:
-        why = f"The path must be on the node already, as a {volume.host_path_type}, and no agent checks that."
-        gap = Gap(f"hostPath {volume.path}", why, "See that it is on every node that the pod may go to.")
-    elif volume.type == "image":
+    if volume.type == "image":
         gap = Gap("image", "Whether the runtime can pull and mount an image volume is not checked.", try_it)
     elif volume.not_checked:
         gap = Gap(
