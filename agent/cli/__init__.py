@@ -21,18 +21,30 @@ EXIT_USAGE = 2
 EXIT_UNKNOWN = 3
 _NODE_PREFIXES = ("node/", "nodes/", "no/")
 
-COMMANDS = {
-    "audit": "say all that is wrong with a cluster's storage; a kubeconfig is enough",
-    "check": "check this node once: before a join, in an image build, or to debug",
-    "agent": "keep this node's conditions up to date",
-    "needs": "print what manifests or a cluster require of nodes, as a config file",
-    "explain": "say why a pod is stuck, from the cluster or from saved text",
-    "predict": "say whether volumes will mount, before a deploy, a drain or an upgrade",
-    "fix": "print the commands that would repair this node, or run them",
-    "status": "show nodes against volume families, for a whole cluster",
-    "controller": "publish the cluster's needs and turn conditions into labels",
-    "cleanup": "remove what volready wrote to nodes",
+_JOBS = {
+    "Find out what is wrong": {
+        "audit": "say all that is wrong with a cluster's storage; a kubeconfig is enough",
+        "explain": "say why a pod is stuck, from the cluster or from saved text",
+        "status": "show nodes against volume families, for a whole cluster",
+    },
+    "Before and after a change": {
+        "predict": "say whether volumes will mount, before a deploy, a drain or an upgrade",
+        "verify": "prove that a class or a node works, with a real claim and pods",
+    },
+    "Prepare a node": {
+        "needs": "print what manifests or a cluster require of nodes, as a config file",
+        "check": "check this node once: before a join, in an image build, or to debug",
+        "fix": "print the commands that would repair this node, or run them",
+    },
+    "Keep watch": {
+        "agent": "keep this node's conditions up to date",
+        "controller": "publish the cluster's needs and turn conditions into labels",
+    },
+    "Tidy up": {
+        "cleanup": "remove what volready wrote to nodes, and what a trial left",
+    },
 }
+COMMANDS = {name: summary for commands in _JOBS.values() for name, summary in commands.items()}
 
 
 class Parser(argparse.ArgumentParser):
@@ -87,11 +99,14 @@ def command_parser(name: str) -> argparse.ArgumentParser:
 
 
 def _overview() -> str:
-    rows = "".join(f"  {name:<12}{summary}\n" for name, summary in COMMANDS.items())
+    groups = ""
+    for job, commands in _JOBS.items():
+        rows = "".join(f"  {name:<12}{summary}\n" for name, summary in commands.items())
+        groups += f"{job}:\n{rows}\n"
     return (
         "usage: volready COMMAND [options]\n\n"
         "Will the kubelet be able to mount this volume? If not, whose fault is it, and what is the fix?\n\n"
-        f"commands:\n{rows}\n"
+        f"{groups}"
         "'volready COMMAND --help' gives its options and examples; 'volready --version' the version."
     )
 

@@ -74,13 +74,7 @@ class ChartNode(Node):
 
     def _start(self):
         super()._start()
-        number = int(self.address.rpartition(".")[2])
-        subnet = f"10.77.0.{96 + 16 * number}/28"
-        ipam = {"type": "host-local", "subnet": subnet, "routes": [{"dst": "0.0.0.0/0"}]}
-        network = {"cniVersion": "0.4.0", "name": "pods", "plugins": [{"type": "ptp", "ipam": ipam}]}
-        self.run("mkdir -p /opt/cni; ln -s /usr/lib/cni /opt/cni/bin")
-        self.write("/etc/cni/net.d/00-pods.conflist", json.dumps(network))
-        self.cluster.network.ip(f"route add {subnet} via {self.address}")
+        self.give_pods_addresses()
         self.import_image(image_archive())
 
     def break_tmpfs(self):

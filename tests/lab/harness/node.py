@@ -8,7 +8,7 @@ with Network() as network, Cluster(network, OLD, controllers=True) as cluster:
         node.install("/usr/bin/rbd")
 
 Each node has a network namespace of its own, node.host: reach its loopback inside node.entered().
-There is no CNI plugin, so pods need hostNetwork. But for `without`, a node starts with all that the
+Pods need hostNetwork until give_pods_addresses(). But for `without`, a node starts with all that the
 real machine has installed. Pods get cgroups, but their limits are not enforced.
 """
 
@@ -113,6 +113,16 @@ class Node(Machine):
         self.containerd = self.spawn(["containerd"])
         wait_for("containerd", lambda: self.run(["ctr", "version"]), explain=self.containerd.tail)
         self.import_image(images.write_busybox_archive(self.directory / f"busybox-{self.name}.tar"))
+
+    def give_pods_addresses(self):
+        """Then they need no hostNetwork."""
+        number = int(self.address.rpartition(".")[2])
+        subnet = f"10.77.0.{96 + 16 * number}/28"
+        ipam = {"type": "host-local", "subnet": subnet, "routes": [{"dst": "0.0.0.0/0"}]}
+        network = {"cniVersion": "0.4.0", "name": "pods", "plugins": [{"type": "ptp", "ipam": ipam}]}
+        self.run("mkdir -p /opt/cni; ln -s /usr/lib/cni /opt/cni/bin")
+        self.write("/etc/cni/net.d/00-pods.conflist", json.dumps(network))
+        self.cluster.network.ip(f"route add {subnet} via {self.address}")
 
     def import_image(self, archive):
         """Load a docker or OCI archive from anywhere on the real machine."""

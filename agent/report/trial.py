@@ -1,0 +1,153 @@
+"""The answer of `verify`, as text or JSON."""
+
+from __future__ import annotations
+
+import json
+import sys
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from volready.agent.common.objects import Ref
+from volready.agent.faults.problem import Cause
+from volready.agent.report.causes import cause_block, cause_fields, terminal_width
+from volready.checks.errors.rules import Confidence
+from volready.checks.text import counted, listing, printable
+
+STAGES = ("provision", "mount", "write", "move", "share", "expand", "snapshot", "delete")
+
+
+class Stage(NamedTuple):
+    status: Literal["pass", "fail", "skipped"]
+    seconds: float = 0
+    reason: str = ""  # why it was skipped, or the reason of its first cause
+
+
+NOT_RUN = Stage("skipped", reason="it was not run")
+
+
+@dataclass
+class Trial:
+    class_name: str
+    nodes: list[str]
+    stages: dict[str, Stage] = field(default_factory=lambda: dict.fromkeys(STAGES, NOT_RUN))
+    causes: list[Cause] = field(default_factory=list)
+
+    @property
+    def failed(self) -> list[str]:
+        return [name for name, stage in self.stages.items() if stage.status == "fail"]
+
+    @property
+    def is_complete(self) -> bool:
+        return NOT_RUN not in self.stages.values()
+
+
+class Leftover(NamedTuple):
+    ref: Ref
+    why: str
+    first: str = ""  # a command to run before the clean-up
+    is_final: bool = False  # waiting will not help
+
+
+@dataclass
+class Report:
+    cleanup: str  # the command that removes what is left
+    kubectl_flags: str = ""  # those that choose the same cluster
+    trials: list[Trial] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    leftovers: list[Leftover] = field(default_factory=list)
+    stopped: str = ""  # why it ended early
+    kept: str = ""  # where, with --keep
+    is_interrupted: bool = False
+
+    @property
+    def has_failed(self) -> bool:
+        return any(each.failed for each in self.trials)
+
+    @property
+    def is_ready(self) -> bool:
+        return not (self.has_failed or self.stopped or self.leftovers)
+
+    def command_for(self, leftover: Leftover) -> str:
+        return f"{leftover.first}{self.kubectl_flags} && {self.cleanup}" if leftover.first else self.cleanup
+
+
+def tell(text: str) -> None:
+    """Progress."""
+    with suppress(OSError):  # a terminal that has hung up must not stop the clean-up
+        print(printable(text), file=sys.stderr, flush=True)
+
+
+def stage_line(name: str, stage: Stage) -> str:
+    took = "" if stage.status == "skipped" else f"{stage.seconds:.1f} s"
+    return f"{name:<11}{stage.status:<9}{'  '.join(filter(None, (took, stage.reason)))}"
+
+
+def _notes(report: Report) -> list[str]:
+    notes = list(dict.fromkeys(report.notes))
+    if report.stopped:
+        notes.insert(0, f"It stopped early: {report.stopped.removesuffix('.')}.")
+    if report.kept:
+        notes.append(f"{report.kept} The next run removes them, and so does: {report.cleanup}")
+    return notes
+
+
+def as_json(report: Report) -> str:
+    def stage_fields(name: str, stage: Stage) -> dict[str, object]:
+        fields = {"name": name, "status": stage.status, "seconds": round(stage.seconds, 1)}
+        return fields | ({"reason": stage.reason} if stage.reason else {})
+
+    trials = [
+        {
+            "class": each.class_name,
+            "nodes": each.nodes,
+            "stages": [stage_fields(name, stage) for name, stage in each.stages.items()],
+            "causes": list(map(cause_fields, each.causes)),
+        }
+        for each in report.trials
+    ]
+    left = [
+        {"object": str(each.ref), "why": each.why, "command": report.command_for(each)}
+        for each in report.leftovers
+    ]
+    return json.dumps(
+        {"ready": report.is_ready, "trials": trials, "leftovers": left, "notes": _notes(report)}, indent=2
+    )
+
+
+def _verdict(report: Report) -> str:
+    if failed := [each for each in report.trials if each.failed]:
+        places = [f"{each.class_name} at {each.failed[0]} on {each.nodes[-1]}" for each in failed]
+        return f"Failed: {listing(places)}."
+    if report.stopped:
+        return "Not verified: it did not finish."
+    classes = list(dict.fromkeys(each.class_name for each in report.trials))
+    nodes = {name for each in report.trials for name in each.nodes}
+    left = ", but objects are left behind" if report.leftovers else ""
+    return f"Passed: {listing(classes, 5)} on {counted(len(nodes), 'node')}{left}."
+
+
+def leftover_lines(report: Report) -> list[str]:
+    if not report.leftovers:
+        return []
+    lines = ["Could not remove:", *(f"  {each.ref}. {each.why}" for each in report.leftovers)]
+    lines.append("Once the cause is put right, run:")
+    lines += (f"  {command}" for command in dict.fromkeys(map(report.command_for, report.leftovers)))
+    return list(map(printable, lines))
+
+
+def as_text(report: Report) -> str:
+    blocks, width = [printable(_verdict(report))], terminal_width()
+    for trial in report.trials:
+        rows = [f"{trial.class_name} on {', '.join(trial.nodes)}"]
+        rows += (f"  {stage_line(name, stage)}" for name, stage in trial.stages.items())
+        blocks.append("\n".join(map(printable, rows)))
+        for position, cause in enumerate(trial.causes):
+            is_runner_up = cause.confidence is Confidence.POSSIBLE and position > 0
+            is_brief = is_runner_up and set(cause.evidence) <= set(trial.causes[0].evidence)
+            blocks.append(cause_block(cause, width, brief=is_brief))
+    blocks += ["\n".join(leftover_lines(report)), "\n".join(map(printable, _notes(report)))]
+    return "\n\n".join(filter(None, blocks))
+
+
+FORMATS = {"text": as_text, "json": as_json}

@@ -1,0 +1,125 @@
+"""Why a stage stalls: explain's answer, and the errors of the steps that no pod waits for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from volready.agent.cluster.live import LiveOrigin
+from volready.agent.cluster.messages.reading import read_message
+from volready.agent.cluster.saved import Subjects
+from volready.agent.cluster.store import Cluster
+from volready.agent.common.masking import redact, without
+from volready.agent.common.objects import Ref, text_at
+from volready.agent.explain.answer import answer
+from volready.agent.explain.driver_logs import logged_by_controller
+from volready.agent.explain.ranking import is_decisive, ranked
+from volready.agent.explain.readings import open_questions, read_causes
+from volready.agent.faults.case import Case
+from volready.agent.faults.driver import controller_is_down
+from volready.agent.faults.problem import Cause
+from volready.agent.kube.client import Client
+from volready.agent.kube.errors import ignoring_status
+from volready.agent.kube.paths import path_of
+from volready.agent.verify.ledger import SNAPSHOT, fetch
+from volready.agent.verify.removal import CONTENT, VOLUME
+from volready.agent.volumes.driver_marks import Sidecar
+from volready.agent.volumes.model import Volume
+from volready.checks.catalog import Catalog
+from volready.checks.errors.rules import Confidence
+from volready.checks.model import Reason
+from volready.checks.text import shorten
+
+# A cause must be seen for this long: the first error of a healthy driver is often its last.
+CERTAIN_SECONDS, LIKELY_SECONDS = 3, 10
+# A message seldom makes a cause certain. These do not pass by themselves, so likely is enough.
+_LASTING = {
+    Reason.AccessDenied,
+    Reason.BadMountOption,
+    Reason.BinaryMissing,
+    Reason.DriverMisconfigured,
+    Reason.InvalidVolumeSpec,
+    Reason.ModuleMissing,
+    Reason.ObjectMissing,
+    Reason.QuotaExceeded,
+}
+_ASKED_FOR = ("volume.released", "claim.being-deleted")  # true of whatever the trial itself deletes
+
+
+class Stall(NamedTuple):
+    what: str  # what is waited for
+    refs: Sequence[Ref]  # the objects that can tell why
+    sidecar: Sidecar | None = None  # the one at work, for a step that no pod waits for
+    volume: str = ""  # the PersistentVolume that it works on
+
+
+class Diagnosis(NamedTuple):
+    causes: list[Cause]
+    notes: list[str]
+    warnings: list[str]  # as they were written, whether or not a rule knows them
+
+
+def seconds_to_believe(cause: Cause) -> float | None:
+    """None if only the timeout can tell."""
+    if not is_decisive(cause) or cause.reason is Reason.MultiAttach:  # as in every move, for a while
+        return None
+    if cause.confidence is Confidence.CERTAIN:
+        return CERTAIN_SECONDS
+    return LIKELY_SECONDS if cause.reason in _LASTING else None
+
+
+def warnings_about(client: Client, ref: Ref) -> list[str]:
+    """Oldest first. A trial's names are never used twice, so the name is enough."""
+    found = []
+    query = {"fieldSelector": f"type=Warning,involvedObject.kind={ref.kind},involvedObject.name={ref.name}"}
+    with ignoring_status(403):
+        events = client.list(path_of("Event", ref.namespace or "default"), query)
+        for event in sorted(events, key=lambda each: text_at(each, "lastTimestamp")):
+            found.append(f"{text_at(event, 'reason')}: {text_at(event, 'message')}")
+        if ref.kind in (SNAPSHOT, CONTENT):
+            found.append(text_at(fetch(client, ref), "status", "error", "message"))
+    return list(filter(None, found))
+
+
+def diagnose(client: Client, catalog: Catalog, stall: Stall, driver: str) -> Diagnosis:
+    cluster = Cluster(LiveOrigin(client, catalog), catalog)
+    known = [ref for ref in stall.refs if ref.kind not in (SNAPSHOT, CONTENT) and cluster.find(ref)]
+    causes = [each for each in answer(cluster, Subjects(known)).causes if each.id not in _ASKED_FOR]
+    # A pod that is well on its way earns a remark too.
+    causes = [each for each in causes if each.reason is not Reason.Transient]
+    warnings = [text for ref in stall.refs for text in warnings_about(client, ref)[-3:]]
+    if stall.sidecar:
+        volume = cluster.named_volume(stall.volume) if stall.volume else Volume(driver=driver)
+        case = Case(cluster, stall.refs[0], volumes=[volume])
+        warnings += [each.detach_error for each in cluster.attachments_of(volume) if each.detach_error]
+        causes += (each.cause for each in controller_is_down(case, driver, stall.sidecar, volume))
+        causes += _from_controller(case, stall, driver, warnings)
+
+    def safe(text: str) -> str:
+        return without(cluster.credentials, text)
+
+    causes = [replace(each, evidence=tuple(map(safe, each.evidence))) for each in ranked(causes)]
+    return Diagnosis(
+        causes, list(cluster.origin.notes), [shorten(safe(redact(each)), 600) for each in warnings]
+    )
+
+
+def _from_controller(case: Case, stall: Stall, driver: str, warnings: list[str]) -> Iterator[Cause]:
+    said = (read_message(text, "Event", case.cluster.catalog.rules) for text in reversed(warnings))
+    # In the driver's log, a snapshot is snapshot-UID, and its content is snapcontent-UID.
+    names = [ref.name.removeprefix("snapcontent-") for ref in stall.refs if ref.kind in (VOLUME, CONTENT)]
+    if pv := case.volumes[0].pv:
+        names += [pv.name, pv.handle]
+    logs = list(logged_by_controller(case, driver, tuple(names)))
+    sources = {message.quote(hit.span): log for log, message in logs for hit in message.hits}
+    messages = [
+        replace(each, values=each.values | {"volume": stall.volume, "driver": driver})
+        for each in (*filter(None, said), *(message for _, message in logs))
+    ]
+    for meanings in read_causes(case, messages):
+        for cause in open_questions(meanings):
+            evidence = (
+                f"The log of {sources[line]}: {line}" if line in sources else line for line in cause.evidence
+            )
+            yield replace(cause, evidence=tuple(evidence))

@@ -1,0 +1,242 @@
+"""Chooses classes and nodes, refuses what would not be safe, and says what will be made. It only reads."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from volready.agent.cluster.kinds import LimitRange, Node
+from volready.agent.cluster.live import LiveOrigin
+from volready.agent.cluster.nodes import NodeIndex, NodeSet
+from volready.agent.cluster.store import Cluster
+from volready.agent.cluster.targets import no_such_object, require_namespace
+from volready.agent.common.errors import UnavailableError, UsageError
+from volready.agent.common.objects import Object, Ref, at, name_of, text_at
+from volready.agent.faults.context import Context
+from volready.agent.faults.problem import Effect
+from volready.agent.faults.provisioning import MODE_REFUSED
+from volready.agent.faults.review import Review
+from volready.agent.kube.client import Client
+from volready.agent.kube.errors import ApiError
+from volready.agent.kube.paths import path_of
+from volready.agent.report.trial import STAGES
+from volready.agent.verify import manifests
+from volready.agent.volumes.model import PersistentVolume, StorageClass
+from volready.agent.volumes.quantity import bytes_in
+from volready.agent.volumes.reader import read_claim, read_class
+from volready.agent.volumes.selectors import Term, format_term
+from volready.agent.volumes.types import driver_behind
+from volready.checks.catalog import Catalog
+from volready.checks.text import counted, listing
+
+# The next is tried while the driver refuses one as too small. These are the minimums of common cloud disks.
+SIZES = ("1Gi", "4Gi", "10Gi", "20Gi", "50Gi", "125Gi")
+_DEFAULT_SNAPSHOT_CLASS = "snapshot.storage.kubernetes.io/is-default-class"
+
+
+class Request(NamedTuple):
+    classes: list[str]
+    nodes: list[str]
+    selector: Term
+    namespace: str  # empty for one of its own
+    image: str
+    timeout: float
+    skip: frozenset[str]
+    keep: bool
+
+
+@dataclass
+class ClassPlan:
+    of_class: StorageClass
+    driver: str
+    nodes: list[Node]  # to use, best first
+    served: NodeSet  # those that its allowedTopologies admit
+    is_retained: bool
+    snapshot_class: str = ""
+    retains_snapshots: bool = False
+    skipped: dict[str, str] = field(default_factory=dict)  # stages, with the reason
+
+
+@dataclass
+class Plan:
+    request: Request
+    catalog: Catalog
+    index: NodeIndex
+    classes: list[ClassPlan]
+    sizes: list[str]
+    notes: list[str]
+
+    @property
+    def tries_every_node(self) -> bool:
+        return bool(self.request.nodes or self.request.selector)
+
+
+def make_plan(client: Client, catalog: Catalog, request: Request) -> Plan:
+    cluster = Cluster(LiveOrigin(client, catalog), catalog)
+    require_namespace(cluster, request.namespace)
+    context, notes = Context(cluster), list[str]()
+    for kind in (StorageClass, Node):
+        cluster.all(kind)
+        if gap := cluster.gap(kind.kinds[0]):
+            raise UnavailableError(f"cannot plan a trial. {gap.why} {gap.fix}")
+    chosen, sizes = _chosen_nodes(context, request, notes), _sizes(cluster, request.namespace)
+    names = list(dict.fromkeys(request.classes)) or [_default_class(cluster)]
+    classes = [_plan_class(client, context, request, name, chosen, sizes[0]) for name in names]
+    return Plan(request, catalog, context.nodes, classes, sizes, notes)
+
+
+def _default_class(cluster: Cluster) -> str:
+    if not cluster.default_class:
+        names = listing(sorted(each.name for each in cluster.all(StorageClass)), 10)
+        raise UsageError(
+            f"there is no default StorageClass; name one: {names}" if names else "there is no StorageClass"
+        )
+    return cluster.default_class.name
+
+
+def _is_linux(node: Node) -> bool:
+    return node.labels.get("kubernetes.io/os", "linux") == "linux"
+
+
+def _chosen_nodes(context: Context, request: Request, notes: list[str]) -> list[Node]:
+    index = context.nodes
+    for name in request.nodes:
+        if name not in index.by_name:
+            raise no_such_object(context.cluster, Ref("Node", "", name))
+        if not _is_linux(index.by_name[name]):
+            raise UsageError(f"{name} is no Linux node, and only those can be tried")
+    if not request.selector:
+        return [index.by_name[name] for name in dict.fromkeys(request.nodes)]
+    matching = [index.by_name[name] for name in index.matching(request.selector)]
+    if others := [node.name for node in matching if not _is_linux(node)]:
+        notes.append(f"Only Linux nodes are tried, so not {listing(others)}.")
+    if len(others) == len(matching):
+        raise UsageError(f"no Linux node matches -l {format_term(request.selector)}")
+    return list(filter(_is_linux, matching))
+
+
+def _sizes(cluster: Cluster, namespace: str) -> list[str]:
+    sizes = list(SIZES)
+    for limit in cluster.all(LimitRange, namespace) if namespace else []:
+        for least, most in limit.claim_sizes:
+            if bytes_in(least) > bytes_in(sizes[0]):
+                sizes = [least, *(each for each in sizes if bytes_in(each) > bytes_in(least))]
+            if most:
+                sizes = [each for each in sizes if bytes_in(each) <= bytes_in(most)] or [most]
+    return sizes
+
+
+def why_not_safe(cluster: Cluster, of_class: StorageClass) -> str:
+    """A new claim gets any free volume of its class. Only in a class that waits can that be prevented."""
+    if not of_class.makes_volumes:
+        return f"{of_class.ref} has no provisioner, so its claim would take a volume that may hold data"
+    volumes = cluster.all(PersistentVolume)
+    if gap := cluster.gap("PersistentVolume"):
+        raise UnavailableError(
+            f"cannot make sure that no existing volume would be bound. {gap.why} {gap.fix}"
+        )
+    free = [
+        pv.name for pv in volumes if pv.class_name == of_class.name and not (pv.bound_to.name or pv.deleted)
+    ]
+    if free and not of_class.waits_for_pod:
+        return (
+            f"a claim of {of_class.ref} could take the free volume {listing(free)}, which may hold data; "
+            "reserve it with a claimRef, or try a copy of the class under another name"
+        )
+    return ""
+
+
+def _plan_class(
+    client: Client, context: Context, request: Request, name: str, chosen: list[Node], size: str
+) -> ClassPlan:
+    cluster = context.cluster
+    if not cluster.storage_class(name):
+        raise no_such_object(cluster, Ref("StorageClass", "", name))
+    item = client.get(path_of("StorageClass", name=name))
+    of_class = read_class(item)
+    if why := why_not_safe(cluster, of_class):
+        raise UsageError(why)
+    driver, served = driver_behind(of_class.provisioner), context.nodes.selected(of_class.selector)
+    # What the list of faults says of a shared claim: whether the driver offers one, and where it has room.
+    draft = manifests.claim(name, size, mode="ReadWriteMany")
+    draft["metadata"] = {"name": "volready-verify", "namespace": request.namespace or "default"}
+    problems = Review(context).of_claim(read_claim(draft), is_charged=False).problems
+    preferred = context.nodes.with_driver(driver) or context.nodes.every
+    for problem in problems:
+        if problem.effect is Effect.RULES_OUT and problem.nodes:
+            preferred -= problem.nodes
+    nodes = chosen or _open_nodes(context.nodes, served & preferred) or _open_nodes(context.nodes, served)
+    if not nodes:
+        raise UsageError(
+            f"no Ready node without taints can use {of_class.ref}; choose nodes with --node or -l"
+        )
+    nodes = sorted(nodes, key=lambda node: node.is_down or not served & context.nodes.named(node.name))
+    plan = ClassPlan(of_class, driver, nodes, served, text_at(item, "reclaimPolicy") == "Retain")
+    if any(each.id == MODE_REFUSED.id for each in problems):
+        plan.skipped["share"] = "the driver does not offer ReadWriteMany"
+    if at(item, "allowVolumeExpansion") is not True:
+        plan.skipped["expand"] = "the class does not set allowVolumeExpansion"
+    _choose_snapshot_class(client, plan)
+    plan.skipped |= dict.fromkeys(request.skip, "--skip")
+    if request.keep:
+        plan.skipped["delete"] = "--keep"
+    return plan
+
+
+def _open_nodes(index: NodeIndex, among: NodeSet) -> list[Node]:
+    nodes = (index.by_name[name] for name in among)
+    return [
+        node
+        for node in nodes
+        if _is_linux(node) and all(each.effect == "PreferNoSchedule" for each in node.taints)
+    ]
+
+
+def _choose_snapshot_class(client: Client, plan: ClassPlan) -> None:
+    try:
+        classes = [
+            each for each in client.list(path_of("VolumeSnapshotClass")) if each.get("driver") == plan.driver
+        ]
+    except ApiError as error:
+        if error.status == 403:
+            plan.skipped["snapshot"] = "you may not list volumesnapshotclasses"
+            return
+        if error.status != 404:
+            raise
+        classes = []
+    if not classes:
+        plan.skipped["snapshot"] = "the driver has no VolumeSnapshotClass"
+        return
+
+    def is_default(item: Object) -> bool:
+        return text_at(item, "metadata", "annotations", _DEFAULT_SNAPSHOT_CLASS) == "true"
+
+    best = max(classes, key=is_default)
+    plan.snapshot_class, plan.retains_snapshots = name_of(best), best.get("deletionPolicy") == "Retain"
+
+
+def describe(plan: Plan, namespace: str) -> list[str]:
+    request = plan.request
+    place = f"the namespace {namespace}" if request.namespace else f"a new namespace, {namespace}"
+    lines = [f"In {place}, it will create a Lease, and claims, pods and snapshots to try:"]
+    for each in plan.classes:
+        names = [node.name for node in each.nodes]
+        where = (
+            f"each of {listing(names, 10)}" if plan.tries_every_node else f"at most two of {listing(names)}"
+        )
+        lines.append(f"  {each.of_class.name} ({each.driver}) on {where if len(names) > 1 else names[0]}")
+        lines += (f"    no {name}: {each.skipped[name]}" for name in STAGES if name in each.skipped)
+    volumes = max(1 + len({"share", "snapshot"} - each.skipped.keys()) for each in plan.classes)
+    larger = f", or up to {plan.sizes[-1]} if the driver refuses less" if len(plan.sizes) > 1 else ""
+    lines += [
+        f"A trial has at most {counted(volumes, 'volume')}, 1 snapshot and 2 pods of {request.image}.",
+        f"A volume is {plan.sizes[0]}{larger}; one grows by 1Gi. A driver may round that up.",
+    ]
+    if request.keep:
+        trials = sum(len(each.nodes) if plan.tries_every_node else 1 for each in plan.classes)
+        lines.append(
+            f"It keeps the objects of up to {counted(trials, 'trial')}, until the next run or a cleanup."
+        )
+    else:
+        lines.append("Trials run one at a time, and each removes what it made, also in a Retain class.")
+    return lines
