@@ -1,8 +1,8 @@
-"""Writes docs/checks.md and docs/drivers.md from the code: `make docs`. A test fails when they differ."""
+"""Writes docs/checks.md, drivers.md and faults.md from the code: `make docs`. A test fails when they differ."""
 
 from pathlib import Path
 
-from tests import generated_drivers
+from tests import generated_drivers, generated_faults
 from volready.checks.catalog import FAMILIES
 from volready.checks.families import checks_of
 from volready.checks.model import Fault, Reason
@@ -58,3 +58,4 @@ def render():
 if __name__ == "__main__":
     PAGE.write_text(render())
     generated_drivers.PAGE.write_text(generated_drivers.render())
+    generated_faults.PAGE.write_text(generated_faults.render())

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests import generated_docs, generated_drivers
+from tests import generated_docs, generated_drivers, generated_faults
 
 ROOT = generated_docs.PAGE.parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -16,6 +16,7 @@ def anchors(page):
 def test_the_list_of_checks_is_current():
     assert generated_docs.PAGE.read_text() == generated_docs.render(), "run `make docs`"
     assert generated_drivers.PAGE.read_text() == generated_drivers.render(), "run `make docs`"
+    assert generated_faults.PAGE.read_text() == generated_faults.render(), "run `make docs`"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
