@@ -1,4 +1,4 @@
-"""Writes docs/checks.md, drivers.md and faults.md from the code: `make docs`. A test fails when they differ."""
+"""Writes docs/{checks,drivers,faults}.md from the code: `make docs`. A test fails when they differ."""
 
 from pathlib import Path
 

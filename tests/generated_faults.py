@@ -45,7 +45,9 @@ def fault_types(packages=(faults,)):
 def render():
     """One table for each subject, which is the first part of an id."""
     text = INTRODUCTION
-    for subject, group in groupby(fault_types((faults, explain, audit)), lambda each: each.id.partition(".")[0]):
+    for subject, group in groupby(
+        fault_types((faults, explain, audit)), lambda each: each.id.partition(".")[0]
+    ):
         text += f"\n## {subject}\n\n| Id | Reason | Says |\n|---|---|---|\n"
         for each in group:
             message = re.sub(r"\{(\w+?)(?:_name)?\}", lambda found: found[1].upper(), each.message)

@@ -24,6 +24,7 @@ from volready.agent.faults.node import AGENT_SILENT, VOLUME_FULL, troubles_of_no
 from volready.agent.faults.objects import DELETED
 from volready.agent.faults.problem import Cause, Effect, Problem, as_one
 from volready.agent.faults.review import Review
+from volready.agent.faults.useless import NO_SUCH_FILE
 from volready.agent.report.audit import LEVELS, Audit, AuditEntry, Level
 from volready.agent.volumes.meta import ApiObject
 from volready.agent.volumes.model import CLAIM, Attachment, Claim, PersistentVolume
@@ -34,6 +35,8 @@ from volready.checks.model import Reason, Status
 _LEVELS: dict[Effect, Level] = {Effect.BLOCKS: "fail", Effect.RISK: "warn", Effect.UNKNOWN: "unknown"}
 # These are broken now, although the pod runs.
 _HARMS_RUNNING_POD = (Reason.VolumeUnhealthy, Reason.ResizeStuck)
+# fullness.py has the figures; and a pod that runs with an empty folder for a subPath may be meant to.
+_NOT_OF_RUNNING_PODS = (VOLUME_FULL.id, NO_SUCH_FILE.id)
 _NOT_AGAIN = "The pod runs, but would not start again."
 
 
@@ -123,9 +126,12 @@ class _Auditor:
 
     def _of_running_pod(self, pod: Pod) -> Iterator[AuditEntry]:
         case = Case(self.cluster, pod.ref, pod, self.cluster.volumes_of(pod), pod.node_name)
-        for problem in self._telling(self.review.of_existing_pod(case).problems):
+        # An agent checks the volumes in use on its node. If all passes there, it has no more to say.
+        conditions = case.node.report.conditions.values() if case.node else ()
+        examined = self.review.of_existing_pod(case, asks_agents=any(x.status != "True" for x in conditions))
+        for problem in self._telling(examined.problems):
             cause = problem.cause
-            if problem.is_about_placement or cause.id == VOLUME_FULL.id:  # fullness.py has the figures
+            if problem.is_about_placement or cause.id in _NOT_OF_RUNNING_PODS:
                 continue
             if cause.id == BEING_DELETED.id and self._tells_of_itself(cause.objects[0]):
                 continue
@@ -194,7 +200,7 @@ class _Auditor:
         """What is not known of a volume in use only earns a note."""
         for each in problems:
             if each.effect is Effect.UNKNOWN:
-                if each.id in ("node.not-checked", "server.not-probed", "volume.not-checked"):
+                if each.id == "volume.not-checked":
                     self.unchecked[f"Not checked, {each.cause.subject}: {each.cause.message}"] = None
             elif self._is_left_out_of_files(each.cause.missing):
                 self.unchecked["The files lack some claims or volumes that are in use."] = None

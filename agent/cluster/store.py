@@ -18,7 +18,7 @@ from volready.agent.kube.times import parse_time
 from volready.agent.volumes.meta import SEEN, ApiObject
 from volready.agent.volumes.model import CLAIM, Attachment, Claim, PersistentVolume, StorageClass, Volume
 from volready.agent.volumes.pods import UNFINISHED
-from volready.agent.volumes.reader import claimed_volume, named_volume
+from volready.agent.volumes.reader import as_claimed, named_volume
 from volready.agent.volumes.workloads import Pod, made_for
 from volready.checks.catalog import Catalog
 
@@ -309,12 +309,19 @@ class Cluster:
         return self.indexed(("volumes by class",), by_class).get(name, [])
 
     def named_volume(self, name: str, namespace: str = "") -> Volume:
+        """`namespace` matters only for one that names no claim."""
+        pv = self.volume(name)
+        if pv and pv.bound_to.namespace:
+            namespace = ""
         return self.indexed(
             ("volume", name, namespace), lambda: named_volume(name, namespace, self, self.catalog)
         )
 
-    def claimed_volume(self, name: str, claim: Ref) -> Volume:
-        return claimed_volume(name, claim, self, self.catalog)
+    def claimed_volume(self, name: str, ref: Ref) -> Volume:
+        claim, volume = self.claim(ref), Volume()
+        if claim and claim.volume_name:
+            volume = self.named_volume(claim.volume_name, ref.namespace)
+        return as_claimed(volume, name, ref, claim)
 
     def volumes_of(self, pod: Pod) -> list[Volume]:
         """Those that can hold the pod up, with each claim followed to its volume."""

@@ -138,6 +138,9 @@ OF_A_MOUNT: tuple[Callable[[PodCase, CandidateVolume], Problems], ...] = (
     pod_text.not_id_mapped,
     useless.cannot_write,
     pod_text.volume_is_not_checked,
+)
+# Likewise, by what the agents of those nodes report, or would have to.
+OF_A_MOUNT_BY_AGENTS: tuple[Callable[[PodCase, CandidateVolume], Problems], ...] = (
     unseen_hosts.host_path_is_not_seen,
     unseen_hosts.host_is_not_seen,
     node.agent_is_silent,

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from volready.agent.cluster.kinds import Node
+from volready.agent.cluster.kinds import CsiDriver, Node
 from volready.agent.cluster.nodes import NodeSet, union
 from volready.agent.cluster.slots import Slots
 from volready.agent.common.objects import Ref
@@ -66,19 +66,22 @@ DROPPED_NEXT = FaultType(
 
 def driver_is_missing_on_a_node(case: ClusterCase) -> Iterator[Problem]:
     cluster, index = case.cluster, case.context.nodes
+    drivers = {each.driver for each in cluster.all(PersistentVolume)} | {
+        x.name for x in cluster.all(CsiDriver)
+    }
     settled = index.grouped("settled", lambda node: _is_settled(case, node)).get(True)
     settled -= index.by_drivers.get(None)
     pinned = {each.ref for each in case.workloads if each.spec.node_name or each.ref.kind == "DaemonSet"}
-    lacking: dict[str, NodeSet] = {}
+    lacking = {driver: settled - index.with_driver(driver) for driver in drivers if driver}
+    if not any(lacking.values()):
+        return
     exposed: dict[str, dict[Ref, NodeSet]] = defaultdict(dict)  # by driver and pod
     for pod in case.running_pods:
         if not pod.owners or made_for(pod.owners[0]) in pinned:  # nothing will put it elsewhere
             continue
         for volume in cluster.volumes_of(pod):
-            if volume.type != "csi":
+            if volume.type != "csi" or volume.driver not in lacking:
                 continue
-            if volume.driver not in lacking:
-                lacking[volume.driver] = settled - index.with_driver(volume.driver)
             nodes = lacking[volume.driver]
             if nodes and volume.pv:
                 nodes &= index.reaching(volume.pv)

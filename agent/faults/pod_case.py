@@ -40,6 +40,7 @@ class PodCase(Case):
     allowed: NodeSet  # those that nothing has ruled out so far
     workload: Workload | None = None
     is_booked: bool = False  # what it takes is taken from the pods that are examined after it
+    asks_agents: bool = True
     candidates: list[CandidateVolume] = field(default_factory=list)
     unweighed: NodeSet = field(default_factory=NodeSet)
     problems: list[Problem] = field(default_factory=list)

@@ -113,13 +113,15 @@ class Review:
             if each.cause.reason is Reason.ResizeStuck
         ]
 
-    def of_existing_pod(self, known: Case) -> PodCase:
+    def of_existing_pod(self, known: Case, *, asks_agents: bool = True) -> PodCase:
         """On its own node if it has one. It takes nothing from other pods."""
         name = known.node_name
         if name and name not in self._single_nodes:
             self._single_nodes[name] = NodeIndex(self.cluster, only=name)
         nodes = self._single_nodes[name] if name else self.context.nodes
-        case = PodCase(**vars(known), context=self.context, nodes=nodes, allowed=nodes.every)
+        case = PodCase(
+            **vars(known), context=self.context, nodes=nodes, allowed=nodes.every, asks_agents=asks_agents
+        )
         self._examine(case)
         return case
 
@@ -172,7 +174,7 @@ class Review:
             self._mount(case, candidate._replace(nodes=candidate.nodes & case.allowed))
         # Every pod has a token, so only a certain fault of it is worth a word.
         for token in [each for each in case.volumes if each.name in tokens] or [_TOKEN]:
-            if case.pod.spec.wants_token:
+            if case.pod.spec.wants_token and case.asks_agents:
                 problems = self._ask_of_mount(case, CandidateVolume(token, case.allowed, is_new=False))
                 _add_all(case, (each for each in problems if each.effect is Effect.BLOCKS))
         for whole_fault in listing.OF_A_WHOLE_POD:
@@ -279,7 +281,8 @@ class Review:
     def _ask_of_mount(self, case: PodCase, candidate: CandidateVolume) -> list[Problem]:
         problems: list[Problem] = []
         said: dict[Reason, NodeSet] = defaultdict(NodeSet)  # an earlier fault has it from a surer source
-        for fault in listing.OF_A_MOUNT:
+        by_agents = listing.OF_A_MOUNT_BY_AGENTS if case.asks_agents else ()
+        for fault in (*listing.OF_A_MOUNT, *by_agents):
             found = [
                 each if each.nodes is None else each.on(each.nodes - said[each.cause.reason])
                 for each in fault(case, candidate)

@@ -228,6 +228,10 @@ def claimed_volume(name: str, ref: Ref, storage: Storage, catalog: Catalog) -> V
     claim, volume = storage.claim(ref), Volume()
     if claim and claim.volume_name:
         volume = named_volume(claim.volume_name, ref.namespace, storage, catalog)
+    return as_claimed(volume, name, ref, claim)
+
+
+def as_claimed(volume: Volume, name: str, ref: Ref, claim: Claim | None) -> Volume:
     return replace(volume, name=name, claim_ref=ref, claim=claim, requires={ref: [], **volume.requires})
 
 

@@ -14,6 +14,7 @@ from tests.unit.audit.clusters import (
     ago,
     bound,
     controller,
+    event,
     node,
     pending,
     running,
@@ -119,6 +120,18 @@ CASES = {
     "an unhealthy mount": (
         [running(uses(), status={"volumeHealth": [{"name": "v0", **ailing("DataLoss")}]})],
         ["fail volume.unhealthy"],
+    ),
+    "a mount that the server refuses": (
+        [*bound("files", NFS), waiting(uses("files")), event("Pod", "new", "FailedMount", REFUSED)],
+        ["fail message.access-denied"],
+    ),
+    "an abnormal volume": (
+        [event("PersistentVolumeClaim", "data", "VolumeConditionAbnormal", "The volume is not there")],
+        ["fail volume.unhealthy"],
+    ),
+    "one that was so long ago": (
+        [event("PersistentVolumeClaim", "data", "VolumeConditionAbnormal", "The volume is not there", 3000)],
+        [],
     ),
     "storage that a node cannot reach": (
         [csi_node_that_reports("StorageUnreachable")],
