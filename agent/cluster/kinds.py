@@ -246,6 +246,21 @@ def _read_replicated_volume(item: Object) -> ReplicatedVolume:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Certificate(ApiObject):
+    """Asks cert-manager to make a Secret."""
+
+    kinds = ("Certificate",)
+
+    secret_name: str = ""
+    state: str = ""  # what its Ready condition says; empty if cert-manager has never looked at it
+
+
+def _read_certificate(item: Object) -> Certificate:
+    state = text_at(condition_of(item, "Ready"), "message")
+    return Certificate(**read_metadata(item), secret_name=text_at(item, "spec", "secretName"), state=state)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Refusal(ApiObject):
     """A controller's event about a pod or a claim that the API server would not take."""
 
@@ -321,6 +336,7 @@ _READERS: dict[str, Callable[[Object], ApiObject]] = {
     "Setting": read_setting,
     "PodDisruptionBudget": read_budget,
     "VolumeAttributesClass": _read_attributes_class,
+    "Certificate": _read_certificate,
     "Event": _read_refusal,
     "Namespace": lambda item: Namespace(**read_metadata(item)),
 }

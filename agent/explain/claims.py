@@ -12,7 +12,7 @@ from volready.agent.faults.plans import ClaimCase
 from volready.agent.faults.problem import Cause, Effect, FaultType
 from volready.agent.volumes.model import Volume
 from volready.checks.errors.model import Step
-from volready.checks.errors.rules import Confidence, Tier
+from volready.checks.errors.rules import Confidence
 from volready.checks.errors.templates import fill_step
 from volready.checks.model import Reason
 
@@ -39,7 +39,7 @@ def is_meant_to_wait(case: Case, plan: ClaimCase) -> bool:
 
 
 def _waits_for_consumer(message: Message) -> bool:
-    return message.tier is Tier.SYMPTOM and message.hits[0].rule.reason is Reason.Transient
+    return any(hit.rule.id == "claim.waits-for-first-consumer" for hit in message.hits)
 
 
 def still_unbound(case: Case, volume: Volume, plan: ClaimCase) -> Cause:

@@ -134,7 +134,7 @@ def _weigh(case: Case, found: Findings, said: list[list[Cause]], messages: list[
             for each in causes
             if each.reason is not Reason.Undetermined or not _is_explained(each, proven)
         ]
-    causes = proven + causes
+    causes = readings.why_unbound(proven + causes, said)
     for verdict in verdicts:
         if not _absorb(causes, verdict, loosely=True):
             causes.append(verdict)

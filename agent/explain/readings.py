@@ -9,16 +9,22 @@ from volready.agent.cluster.kinds import KeyHolder
 from volready.agent.cluster.messages.model import Message, Stage
 from volready.agent.common.objects import Ref
 from volready.agent.conditions.details import Trouble
+from volready.agent.explain.driver_pod import driver_pod_values
 from volready.agent.faults import objects, plugin
 from volready.agent.faults.case import Case, id_for
 from volready.agent.faults.node import told
 from volready.agent.faults.problem import Cause, FaultType
-from volready.agent.volumes.model import Claim, Volume
+from volready.agent.volumes.model import CLAIM, Claim, Volume
+from volready.checks.errors.advice import setting_fix
+from volready.checks.errors.dialects import is_on_node
 from volready.checks.errors.matching import Hit
-from volready.checks.errors.rules import Confidence, Tier
+from volready.checks.errors.named import named_in, refused_setting
+from volready.checks.errors.rules import Confidence, Tier, Wording, is_possible, usual_wording
 from volready.checks.model import Aspect, Fault, Reason, Status
 
 CERTAIN, LIKELY, POSSIBLE = Confidence
+_JUST_UNBOUND = ("claim.unbound", "claim.not-bound")
+_ABOUT_A_SETTING = (Reason.InvalidVolumeSpec, Reason.ObjectMissing, Reason.DriverMisconfigured)
 
 
 def missing_ref(case: Case, hit: Hit) -> Ref | None:
@@ -47,12 +53,15 @@ def is_mended(case: Case, message: Message) -> bool:
     are_bound = {each.is_bound for each in case.volumes if each.claim_ref} == {True}
     if message.stage is Stage.PROVISION and are_bound:
         return True
+    if message.phase == "resize" and case.ref.kind == CLAIM and _has_grown(case.volumes[0].claim):
+        return True
     if not message.hits:
         return False
     hit = message.hits[0]
     if ref := missing_ref(case, hit):
         found = case.cluster.find(ref) if ref.namespace else None
-        return bool(found and found.uid)
+        # A pasted table gives no namespace. It is taken for `default`, and proves nothing of another.
+        return bool(found and found.uid and (found.namespace or "default") == ref.namespace)
     if ref := _holder_of_key(case.volume_named(message.volume), hit):
         holder: KeyHolder | None = case.cluster.with_keys(ref)
         return bool(holder and holder.uid and hit.values["name"] in holder.keys)
@@ -63,6 +72,10 @@ def is_mended(case: Case, message: Message) -> bool:
     return case.cluster.indexed(("all bound", case.ref.namespace), lambda: _are_all_bound(case))
 
 
+def _has_grown(claim: Claim | None) -> bool:
+    return bool(claim and claim.size and claim.size == claim.capacity)
+
+
 def _are_all_bound(case: Case) -> bool:
     """For a pod whose own claims are not known."""
     claims = case.cluster.all(Claim, case.ref.namespace)
@@ -71,17 +84,16 @@ def _are_all_bound(case: Case) -> bool:
 
 def meanings(case: Case, message: Message, hit: Hit) -> list[Cause]:
     """What a rule makes of a message, followed by what else that message can mean."""
-    rule, quote = hit.rule, message.quote(hit.span)
-    volume, values = case.volume_named(message.volume), message.values | hit.values
+    rule, quote, volume = hit.rule, message.quote(hit.span), case.volume_named(message.volume)
     if ref := missing_ref(case, hit):
         fault = replace(objects.MISSING, message=rule.means, confidence=hit.confidence, phase=message.phase)
-        gone = objects.missing(case, fault, ref, volume, quote).cause
+        gone = objects.missing(case, fault, ref, volume, quote, volume_name=message.volume).cause
         return [gone if volume or not message.volume else replace(gone, volumes=(message.volume,))]
     if rule.reason is Reason.PluginRemoved and volume and volume.plugin.removed_in:
         return [plugin.removed(case, volume, quote).cause]
 
     def cause(fault: FaultType, program: str = "") -> Cause:
-        return case.cause(replace(fault, phase=message.phase), [quote], volume, {"program": program} | values)
+        return _worded(case, fault, message, quote, {"program": program} | hit.values)
 
     if rule.reason is Reason.PluginRemoved and volume and volume.type == "flexVolume":
         return [
@@ -90,25 +102,42 @@ def meanings(case: Case, message: Message, hit: Hit) -> list[Cause]:
         ]
     if rule.reason is Reason.Transient and message.is_lasting:
         lasting = f"{rule.means} But it has lasted too long to pass by itself."
-        first = cause(FaultType("message.lasts-too-long", Reason.Undetermined, lasting, confidence=POSSIBLE))
+        fault = FaultType("message.lasts-too-long", Reason.Undetermined, lasting, confidence=POSSIBLE)
+        wording = Wording(fix=rule.entry.lasting, check=rule.wording.check) if rule.entry.lasting else None
+        first = cause(replace(fault, wording=wording))
     else:
-        own = replace(
-            usual(rule.reason, hit.confidence),
-            message=rule.means,
-            wording=rule.wording,
-            owner=rule.entry.owner,
-        )
-        first = cause(own)
+        own = FaultType(rule.id, rule.reason, rule.means, confidence=hit.confidence, owner=rule.entry.owner)
+        first = cause(replace(own, wording=rule.wording))
     if rule.reason is Reason.ClaimUnbound and not rule.entry.subject:
         first = replace(first, is_outcome=True)
     if holder := _holder_of_key(volume, hit):
         first = replace(first, subject=f"{first.subject} of {holder}")
     program = first.subject if rule.reason is Reason.BinaryMissing else ""
     passed_over = (first.reason, Reason.Transient) if message.is_lasting else (first.reason,)
-    return [
-        first,
-        *(cause(usual(each, POSSIBLE), program) for each in rule.alternatives if each not in passed_over),
+    others = [
+        each for each in rule.alternatives if each not in passed_over and is_possible(each, message.phase)
     ]
+    return [first, *(cause(usual(each, POSSIBLE), program) for each in others)]
+
+
+def _worded(case: Case, fault: FaultType, message: Message, quote: str, taken: dict[str, str]) -> Cause:
+    """With all that the message and the cluster can put a name to. `taken` is what a rule has found."""
+    volume, phase = case.volume_named(message.volume), message.phase
+    values = refused_setting(message.text) if fault.reason in _ABOUT_A_SETTING else {}
+    values |= message.values | named_in(message.text) | taken
+    if volume and volume.claim and volume.claim.class_name:
+        values.setdefault("storage_class", volume.claim.class_name)
+    if volume and volume.driver:
+        values["driver"] = volume.driver
+    usual_words = usual_wording()[fault.reason]
+    wording = fault.wording or usual_words
+    if fault.reason is Reason.InvalidVolumeSpec and wording.fix == usual_words.fix:
+        fix = setting_fix(values, phase, is_inline=bool(volume and not volume.claim_ref and not volume.pv))
+        wording = wording._replace(fix=fix, subject=wording.subject or "{field}")
+    if "{restart}" in wording.fix or "{log}" in wording.fix_for(phase):
+        on_node = is_on_node(phase) or "node_call" in values
+        values |= driver_pod_values(case, values.get("driver", ""), on_node=on_node)
+    return case.cause(replace(fault, phase=phase, wording=wording), [quote], volume, values)
 
 
 def usual(reason: Reason, confidence: Confidence) -> FaultType:
@@ -141,7 +170,22 @@ def _telling(messages: list[Message]) -> Iterator[Message]:
 
 
 def read_causes(case: Case, messages: list[Message]) -> list[list[Cause]]:
-    return [meanings(case, each, hit) for each in _telling(messages) for hit in each.hits]
+    """Among causes that are equally sure, a message that only shrugs comes last."""
+    telling = sorted(_telling(messages), key=lambda each: each.is_vague)
+    return [meanings(case, each, hit) for each in telling for hit in each.hits]
+
+
+def why_unbound(causes: list[Cause], said: list[list[Cause]]) -> list[Cause]:
+    """Gives "the claim is not bound" the fix of a message that says more, though less surely."""
+    told = next((first for first, *_ in said if first.is_outcome and first.id not in _JUST_UNBOUND), None)
+    if not told:
+        return causes
+    return [
+        replace(each, steps=told.steps, driver=told.driver)
+        if each.id in _JUST_UNBOUND and not each.driver
+        else each
+        for each in causes
+    ]
 
 
 def open_questions(candidates: list[Cause]) -> list[Cause]:
@@ -160,5 +204,4 @@ def undetermined(case: Case, id: str, text: str, message: Message | None = None)
     fault = FaultType(id, Reason.Undetermined, text, confidence=POSSIBLE)
     if not message:
         return case.cause(replace(fault, subject="pod"))
-    fault = replace(fault, phase=message.phase)
-    return case.cause(fault, [message.quote()], case.volume_named(message.volume), message.values)
+    return _worded(case, fault, message, message.quote(), {})

@@ -17,7 +17,8 @@ from volready.agent.volumes.model import Volume
 from volready.agent.volumes.workloads import Pod
 from volready.checks.catalog import ALWAYS_REQUIRED
 from volready.checks.drivers import Driver
-from volready.checks.errors.dialects import dialect_of, is_driver, log_advice, own_fix
+from volready.checks.errors.advice import what_is_named
+from volready.checks.errors.dialects import dialect_of, is_driver, log_advice, own_fix, restart_advice
 from volready.checks.errors.model import Phase, Step, usual_owner, usual_phase
 from volready.checks.errors.rules import Confidence, Wording, usual_wording
 from volready.checks.errors.templates import fill_command, fill_step, fill_subject, with_flags
@@ -29,12 +30,6 @@ UNNAMED = dict.fromkeys(
 ) | dict.fromkeys((Reason.ModuleMissing, Reason.ModuleNotLoadable), "an unnamed module")
 _PROVISIONED = r"pvc-[0-9a-f]{8}-[0-9a-f-]{27}"  # how every provisioner names a PersistentVolume
 _NO_ANSWER = ("grpc:deadlineexceeded", "grpc:aborted", "grpc:canceled")
-_NAMED = {
-    Reason.AccessDenied: {"permission": "It lacks {permission}.", "identity": "The identity is {identity}."},
-    Reason.QuotaExceeded: {"quota": "The quota is {quota}."},
-    Reason.ObjectMissing: {"parameter": "The message names {parameter}."},
-    Reason.InvalidVolumeSpec: {"parameter": "The parameter is {parameter}."},
-}
 
 
 def id_for(subject: str, reason: Reason) -> str:
@@ -216,14 +211,24 @@ def _usual_fix(
     reason: Reason, wording: Wording, phase: Phase, known: Mapping[str, str], records: Mapping[str, Driver]
 ) -> str:
     """The template that fits the driver and the phase, and names what the message names."""
-    driver = known.get("driver", "")
-    fix = wording.fix if wording.is_final else own_fix(driver, reason, phase, records) or wording.fix
-    if driver or "grpc" in known or phase in ("provision", "attach", "resize"):
-        log = log_advice(driver, phase, records)
-    else:
-        log = "Read the kubelet's log on {node}: 'journalctl -u kubelet'."
-    named = (text for key, text in _NAMED.get(reason, {}).items() if key in known and f"{{{key}}}" not in fix)
-    return " ".join([fix.replace("{log}", log), *named, *_hints(reason, phase, known, records)])
+    fix = wording.fix_for(phase)
+    if not wording.is_final:
+        fix = own_fix(known.get("driver", ""), reason, phase, records) or fix
+    named = what_is_named(reason, known)
+    parts = [] if any(name in fix for name in re.findall(r"\{\w+\}", named)) else [named]
+    fix = " ".join(filter(None, [*parts, fix, *_hints(reason, phase, known, records)]))
+    step: Phase = "mount" if "node_call" in known else phase  # the node pod grows the filesystem
+    if "{restart}" in fix:
+        fix = fix.replace("{restart}", restart_advice(step, known, records))
+    return fix.replace("{log}", _log_advice(step, known, records))
+
+
+def _log_advice(phase: Phase, known: Mapping[str, str], records: Mapping[str, Driver]) -> str:
+    if "driver_pod" in known:
+        return "Read the driver's log: 'kubectl logs -n {driver_namespace} {driver_pod} --all-containers'."
+    if "driver" in known or "grpc" in known or phase in ("provision", "attach", "resize"):
+        return log_advice(known.get("driver", ""), phase, records)
+    return "Read the kubelet's log on {node}: 'journalctl -u kubelet'."
 
 
 def _hints(
@@ -233,7 +238,12 @@ def _hints(
     if reason is Reason.Undetermined and known.get("grpc") in _NO_ANSWER and phase in hangs:
         yield hangs[phase]
     if reason is Reason.BinaryMissing and "grpc" in known:
-        yield "A CSI driver that does not run the node's programs needs it in its own image."
+        yield (
+            "If the node has it, the driver does not find it: it looks in its own image, or only in "
+            "the node's usual folders."
+        )
+    if reason is Reason.DriverFault and "driver_image" in known:
+        yield "It runs {driver_image} now."
 
 
 def _values_of(volume: Volume) -> dict[str, str]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from volready.agent.cluster.kinds import Endpoints
+from volready.agent.cluster.kinds import Certificate, Endpoints
 from volready.agent.cluster.origin import Gap
+from volready.agent.common.masking import redact
 from volready.agent.common.objects import Ref
 from volready.agent.faults.case import Case
 from volready.agent.faults.context import Context
@@ -69,16 +71,45 @@ _OWN_FIXES = {
     "Endpoints": "Create Endpoints {name} in {namespace}, with a Service of the same name and no selector, "
     "which keeps them from being deleted.",
 }
+_TLS_NAME = r"\b(?:tls|certs?|certificates?|webhook)\b"
+_FROM_CERTIFICATE = (
+    "Do not create the Secret by hand. Check that cert-manager runs, and that the Certificate's issuer is "
+    "ready. This says what stops it: kubectl describe certificate {certificate} -n {namespace}"
+)
+_PERHAPS_FROM_CERTIFICATE = (
+    "A Secret with such a name is usually made by cert-manager, or by the chart's own Job or operator. Check "
+    "that cert-manager is installed and runs, not only its CRDs, and that a Certificate with secretName "
+    "{name} is Ready ('kubectl get certificates -A -o wide'). If nothing is meant to make it, create it in "
+    "{namespace}."
+)
 
 
-def missing(case: Case, fault: FaultType, ref: Ref, volume: Volume | None, *evidence: str) -> Problem:
-    """`fault` is MISSING, or a variant of it for weaker evidence."""
+def missing(
+    case: Case, fault: FaultType, ref: Ref, volume: Volume | None, *evidence: str, volume_name: str = ""
+) -> Problem:
+    """`fault` is MISSING, or a variant of it for weaker evidence. A message may give only a volume's name."""
     where = " -n {namespace}" if ref.kind != "PersistentVolume" else ""
     check = f"kubectl get {ref.kind.lower()} {{name}}{where}"
-    fault = replace(fault, fix=_OWN_FIXES.get(ref.kind, fault.fix), check=check)
+    fix = _OWN_FIXES.get(ref.kind, fault.fix)
     values = {"kind": ref.kind, "name": ref.name, "namespace": ref.namespace, "object": str(ref)}
-    cause = case.cause(fault, [*evidence, *namesakes(case, ref)], volume, values, [ref])
+    facts, about = [*evidence, *namesakes(case, ref)], [ref]
+    if ref.kind == "Secret" and fault.id == MISSING.id:
+        if certificate := _certificate_for(case, ref):
+            fix, values["certificate"] = _FROM_CERTIFICATE, certificate.name
+            state = redact(certificate.state) or "it has no status, so cert-manager may not be running"
+            facts.append(f"{certificate.ref} should make it: {state}")
+            about.append(certificate.ref)
+        elif re.search(_TLS_NAME, f"{ref.name} {volume.name if volume else volume_name}"):
+            fix = _PERHAPS_FROM_CERTIFICATE
+    if not ref.namespace:
+        fix = fix.replace(" in {namespace}", " in the pod's namespace")
+    cause = case.cause(replace(fault, fix=fix, check=check), facts, volume, values, about)
     return Problem(fault.effect, replace(cause, missing=ref))
+
+
+def _certificate_for(case: Case, secret: Ref) -> Certificate | None:
+    certificates = case.cluster.all(Certificate, secret.namespace)
+    return next((each for each in certificates if each.secret_name == secret.name), None)
 
 
 def namesakes(case: Case, ref: Ref) -> list[str]:

@@ -32,6 +32,7 @@ RESOURCES = {
     "CSIStorageCapacity": ("csistoragecapacities", _STORAGE),
     "VolumeSnapshot": ("volumesnapshots", "snapshot.storage.k8s.io/v1"),
     "SecretProviderClass": ("secretproviderclasses", "secrets-store.csi.x-k8s.io/v1"),
+    "Certificate": ("certificates", "cert-manager.io/v1"),
     "Namespace": ("namespaces", "v1"),
     "Volume": ("volumes", "longhorn.io/v1beta2"),
     "Replica": ("replicas", "longhorn.io/v1beta2"),

@@ -13,7 +13,6 @@ secrets-store.csi.k8s.io:
       Let the pod's identity read the secret: an IAM policy, a Key Vault role or access policy, or a Vault role
       and policy for its service account. Check the identity that the SecretProviderClass names.
     RemotePathMissing: Compare each object's name, path and version in the SecretProviderClass with the vault's.
-    InvalidVolumeSpec: Correct what the message names in the SecretProviderClass, or in the pod's csi volume.
 
 csi.cert-manager.io:
   folder: cert-manager-csi-driver

@@ -17,7 +17,8 @@ _DRIVER_NAME = (
     r"kubernetes\.io/csi/([\w-]{1,63}(?:\.[\w-]{1,63}){1,8})[/^]|/plugins/([\w.-]{1,63})/csi\.sock"
     r"|(?<![\w.-])((?:[a-z0-9-]{1,63}\.){0,3}csi(?:\.(?!sock|v\d|fault|go\b)[a-z0-9-]{2,63}){2,4})(?![a-z/.])"
 )
-_ANY = "any"
+_FIND_PODS = 'kubectl get pods -A -o wide | grep -E "csi|provisioner"'
+_DROPS_MOUNTS = "If the driver mounts with FUSE or NBD, drain {node} first: those mounts die with its pod. "
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def is_driver(name: str) -> bool:
 
 def own_fix(driver: str, reason: Reason, phase: Phase, extra: Mapping[str, Driver] = NO_DRIVERS) -> str:
     record = dialect_of(driver, extra)
-    for fixes in (record.fixes, _clouds().get(record.cloud, _Cloud()).fixes, _clouds()[_ANY].fixes):
+    for fixes in (record.fixes, _clouds().get(record.cloud, _Cloud()).fixes):
         if fix := fixes.get(f"{reason.name} {phase}") or fixes.get(reason.name):
             return fix
     return ""
@@ -90,7 +91,7 @@ def log_advice(driver: str, phase: Phase, extra: Mapping[str, Driver] = NO_DRIVE
     record = dialect_of(driver, extra)
     whose = "{driver}" if driver and is_driver(driver) else "the CSI driver"
     namespace = record.namespace(driver)
-    if phase in ("mount", "unmount", ""):
+    if is_on_node(phase):
         return _read_log(f"node pod of {whose} on {{node}}", namespace, record.pods.node)
     advice = _read_log(f"controller pod of {whose}", namespace, record.pods.controller)
     if service := record.pods.controller_hidden_by:
@@ -101,12 +102,51 @@ def log_advice(driver: str, phase: Phase, extra: Mapping[str, Driver] = NO_DRIVE
     return advice
 
 
+def is_on_node(phase: Phase) -> bool:
+    """Whether the driver's node pod does that step, and not its controller."""
+    return phase in ("mount", "unmount", "")
+
+
 def _read_log(pod: str, namespace: str, selectors: tuple[str, ...]) -> str:
     if not selectors:
-        find = 'kubectl get pods -A -o wide | grep -E "csi|provisioner"'
         read = "kubectl logs -n NAMESPACE POD --all-containers"
-        return f"Find the {pod} with '{find}', and read its log: '{read}'."
+        return f"Find the {pod} with '{_FIND_PODS}', and read its log: '{read}'."
     usual, *others = selectors
     command = f"kubectl logs -n {namespace} -l {usual} --all-containers --prefix --tail=500"
     otherwise = f" Other installs label it {' or '.join(others)}." if others else ""
     return f"Read the log of the {pod}: '{command}'.{otherwise}"
+
+
+def restart_advice(phase: Phase, known: Mapping[str, str], extra: Mapping[str, Driver] = NO_DRIVERS) -> str:
+    """A template. Where the cluster shows the driver's pod, `known` names it."""
+    driver = known.get("driver", "")
+    record = dialect_of(driver, extra)
+    warning = _DROPS_MOUNTS if _may_hold_mounts(record) and is_on_node(phase) else ""
+    pod = "node pod on {node}" if is_on_node(phase) else "controller"
+    selectors = record.pods.node if is_on_node(phase) else record.pods.controller
+    if "driver_deployment" in known and not is_on_node(phase):
+        command = "kubectl rollout restart deployment/{driver_deployment} -n {driver_namespace}"
+    elif "driver_pod" in known:
+        command = "kubectl delete pod {driver_pod} -n {driver_namespace}"
+    elif record.pods.controller_hidden_by and not is_on_node(phase):
+        service = record.pods.controller_hidden_by
+        return f"On {service}, the provider runs the controller: open a ticket. Elsewhere, restart it."
+    elif selectors and not is_on_node(phase):
+        command = f"kubectl delete pod -n {record.namespace(driver)} -l {selectors[0]}"
+    elif selectors and "node" in known:
+        command = f"kubectl delete pod -n {record.namespace(driver)} -l {selectors[0]}"
+        command += " --field-selector spec.nodeName={node}"
+    else:
+        return f"{warning}Restart the driver's {pod}, which '{_FIND_PODS}' finds."
+    return f"{warning}Restart the driver's {pod}: '{command}'."
+
+
+def _may_hold_mounts(record: Driver) -> bool:
+    """A FUSE or NBD mount is served by a process, which may be in the driver's pod."""
+    modules = [
+        name
+        for part in (record, *record.variants.values())
+        for module in part.modules
+        for name in (module.name, *module.alternatives)
+    ]
+    return not record.source or "fuse" in modules or "nbd" in modules

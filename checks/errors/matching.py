@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -35,10 +36,13 @@ class _Fit(NamedTuple):
     places: dict[str, Span]
     span: Span
     words: int  # how many the rule had to find
+    is_loose: bool = False  # it rests on one ordinary word, or on two that are far apart
 
 
 _PRIORITIES = ("high", "normal", "low")
 _WORDS_OF_A_CODE = 3
+_MAX_SKIPPED = 3
+_ORDINARY_WORD = re.compile(r"[A-Za-z][a-z]*")  # unlike ESTALE or ErrImagePull
 _CLAUSE_END = re.compile(r": |desc = ")
 
 
@@ -50,7 +54,7 @@ def classify(text: str, own_rules: Sequence[Rule] = ()) -> Reading:
         fits = _best(own_rules, Folded(text), error) or fits
     hits = (
         Hit(rule, confidence, rule.values | {k: text[a:b].rstrip(":.") for k, (a, b) in places.items()}, span)
-        for rule, confidence, places, span, _ in fits
+        for rule, confidence, places, span, *_ in fits
     )
     return Reading(masked, error, tuple(hits))
 
@@ -111,34 +115,45 @@ def _is_heard(tier: Tier, text: Folded, error: ParsedError) -> bool:
     return has("failure") and has("storage")
 
 
-def _suits(rule: Rule, error: ParsedError) -> bool:
-    return not rule.entry.phase or error.phase in rule.entry.phase
-
-
 def _apply(rule: Rule, folded: Folded, error: ParsedError) -> _Fit | None:
     def any_of(phrases: Iterable[Phrase]) -> bool:
         return any(phrase.search(folded) for phrase in phrases)
 
-    if not _suits(rule, error):
+    if not rule.holds_in(error.phase):
         return None
-    fit = _by_phrase(rule, folded) or _by_code(rule, error)
+    by_phrase, by_code = _by_phrase(rule, folded), _by_code(rule, error)
+    fit = by_phrase._replace(is_loose=False) if by_phrase and by_code else by_phrase or by_code
     if not fit or any_of(rule.unless) or (rule.needs and not any_of(rule.needs)):
         return None
     return fit._replace(confidence=max(rule.confidence, Confidence.LIKELY)) if any_of(rule.doubt) else fit
 
 
 def _by_phrase(rule: Rule, folded: Folded) -> _Fit | None:
+    loose = None
     for phrase in rule.says:
         if found := phrase.asserted_in(folded):
-            places = {key: found.span(key) for key in found.re.groupindex}
-            return _Fit(rule, rule.confidence, places, found.span(), phrase.size)
-    return None
+            places = {key: found.span(key) for key in found.re.groupindex if key != "_"}
+            fit = _Fit(rule, rule.confidence, places, found.span(), phrase.size)
+            if not _is_loose(rule, found, folded):
+                return fit
+            loose = loose or fit._replace(is_loose=True)
+    return loose
+
+
+def _is_loose(rule: Rule, found: re.Match[str], folded: Folded) -> bool:
+    if rule.is_users or rule.needs:
+        return False
+    if rule.tier is Tier.LOOSE and len(found.groupdict().get("_", "").split()) > _MAX_SKIPPED:
+        return True
+    return bool(_ORDINARY_WORD.fullmatch(folded.unfolded, *found.span()))
 
 
 def _by_code(rule: Rule, error: ParsedError) -> _Fit | None:
     for code, span in error.codes.items():
         if rule.has_code(code):
-            return _Fit(rule, rule.confidence, {}, span, _WORDS_OF_A_CODE)
+            # Drivers put a few gRPC codes on any error, so those say no more than a word does.
+            is_loose = rule.tier is Tier.LOOSE and code.startswith("grpc:")
+            return _Fit(rule, rule.confidence, {}, span, _WORDS_OF_A_CODE, is_loose)
     return None
 
 
@@ -149,7 +164,11 @@ def _precedence(fit: _Fit) -> tuple[int, bool, int, str]:
 
 def _in_order(fits: list[_Fit], tier: Tier, text: str) -> list[_Fit]:
     """Errors are wrapped as "outer: inner". Where no rule knows the wording, the last clause is the cause."""
+    signs = Counter(fit.rule.reason for fit in fits)
     fits = sorted(fits, key=_precedence)
+    for position, fit in enumerate(fits):
+        if fit.is_loose and signs[fit.rule.reason] == 1:  # no other rule bears it out
+            fits[position] = fit._replace(confidence=Confidence.POSSIBLE)
     if tier in (Tier.LOOSE, Tier.VAGUE):
         fits.sort(key=lambda fit: fit.rule.reason is Reason.Undetermined)
         fits.sort(key=lambda fit: -len(_CLAUSE_END.findall(text, 0, fit.span[1])))

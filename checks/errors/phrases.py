@@ -14,11 +14,12 @@ from functools import cached_property
 _WORD_CHARACTER = r"""[^\s"'`‘’“”,;()\[\]{}<>|]"""
 _PARTS = r"""(\{[\w:]+\}|<[a-z ]+>| \.\.\. | ~ | |["'`])"""
 _TERM = r"(?:<|\{\w+:)([a-z ]+)[>}]"
+# The group named _ is what a gap has skipped.
 _FIXED = {
     " ": r"[\s_*]+",  # as in NOT_FOUND, or around **bold** words
-    " ... ": r"[\s\S]{1,200}?",
+    " ... ": r"(?P<_>[\s\S]{1,200}?)",
     # A name may cling to the word before, as in disk(a) or disk: a. Other punctuation ends the clause.
-    " ~ ": r"""(?:[(\['"=]\S{0,253})?:?(?:\s+\S{1,253}(?<![:;,.])){0,6}?[\s_.]+"""
+    " ~ ": r"""(?:[(\['"=]\S{0,253})?:?(?P<_>(?:\s+\S{1,253}(?<![:;,.])){0,6}?)[\s_.]+"""
     # It does not skip a denial: "the disk is not corrupt".
     r"(?<!\bnot )(?<!n't )(?<!\bnever )(?<!\bno )(?<!no longer )(?<!not yet )(?<!not be )(?<!not been )"
     r"(?<!\bmay )(?<!\bmight )",
@@ -36,7 +37,7 @@ class Folded:
 
     def __init__(self, text: str) -> None:
         data = text.encode(errors="replace").lower()
-        self.text = data.decode()
+        self.text, self.unfolded = data.decode(), text
         self.words = set(data.translate(_ONLY_LETTERS).split())
 
 

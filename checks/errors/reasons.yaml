@@ -1,4 +1,4 @@
-# What a cause says when its rule does not say it better. docs/explain.md describes the format.
+# What a cause says when its rule does not say it better. `fix_in` has the fix for other phases.
 BinaryMissing:
   subject: "{program}"
   fix: "On {node}: {install}"
@@ -33,8 +33,9 @@ ModuleNotLoadable:
 DeviceMissing:
   subject: "{device}"
   fix: >-
-    On {node}, see in dmesg and lsblk whether the device arrived and udev named it;
-    on the storage side, that it is mapped to this node.
+    On {node}, see in dmesg and lsblk whether the device arrived, and whether udev made its link under /dev/disk.
+    If it did not arrive, check on the storage side that it is attached or mapped to this node, and for iSCSI, NVMe
+    or Fibre Channel that the node reaches the data ports.
   check: "{node_check}"
 KernelFeatureMissing:
   fix: "Run a newer kernel on {node}, or stop using that feature. dmesg names it."
@@ -75,18 +76,22 @@ DriverNotRegistered:
   fix: >-
     Install or enable the driver if the cluster lacks it, and get its node pod running on {node}: check its
     DaemonSet's tolerations and node selector, and the log of its node-driver-registrar.
+  fix_in:
+    provision: >-
+      Get the driver's node pod running and registered on the nodes, so that each CSINode lists the driver and
+      its topology keys: check the DaemonSet's tolerations and node selector, and the nodes' zone labels.
   check: "kubectl get csinode {node} -o yaml"
 WrongKubeletDir:
   subject: "{driver}"
   fix: >-
-    Install the driver for this kubelet's folders: its --root-dir for CSI (k0s and MicroK8s use their own), its
-    --volume-plugin-dir for flex. If pods have started without their volume, they wrote to the node's disk: copy
+    Set the driver's kubelet directory (kubeletDir in most charts) to this kubelet's --root-dir: on MicroK8s
+    /var/snap/microk8s/common/var/lib/kubelet, on k0s /var/lib/k0s/kubelet. Flex goes by --volume-plugin-dir. If pods have started without their volume, they wrote to the node's disk: copy
     that data out before you stop them.
   check: "{node_check}"
 MountNotShared:
   subject: "{path}"
   fix: >-
-    On {node}, see with 'findmnt -T {path}' which mount holds it, and run 'mount --make-shared' on that mount point.
+    On {node}, see with 'findmnt -T' which mount holds {path}, and run 'mount --make-shared' on that mount point.
     Repeat that at boot, before the container runtime starts.
   check: "findmnt -o TARGET,PROPAGATION"
 PathMissing:
@@ -126,14 +131,24 @@ StaleMount:
 NameNotResolved:
   subject: "{server}"
   fix: "Make {server} resolve on {node} itself, or put its address in the volume."
+  fix_in:
+    provision attach resize: >-
+      It is the driver's controller pod that looks the name up. Check the name in the StorageClass or the driver's
+      config, and that cluster DNS runs and resolves it. A private cluster needs a private endpoint for a cloud's API.
   check: "getent hosts {server}"
 NoRoute:
   subject: "{server}"
   fix: "Check the address, the route from {node} to it, and any firewall that rejects the connection."
+  fix_in:
+    provision attach resize: &from-controller >-
+      It is the driver's controller pod that calls. Check the address and port in the StorageClass or the driver's
+      config, that the service there is up, and that no firewall, proxy or NetworkPolicy stops that pod.
   check: "{node_check}"
 ServerUnreachable:
   subject: "{server}"
   fix: "Start the service on the server, or open its ports to {node} (firewall, security group)."
+  fix_in:
+    provision attach resize: *from-controller
   check: "{node_check}"
 WrongService:
   subject: "{server}"
@@ -144,6 +159,13 @@ RemotePathMissing:
   fix: >-
     Compare the volume's name or path with what the server has, and check that the disk behind it is mounted
     there. Create it anew only if it never held data.
+  fix_in:
+    provision: >-
+      Compare what the StorageClass's parameters and the driver's config name (pool, file system, datastore, policy,
+      resource group) with what the storage system has. Create it there, or correct the name.
+    attach resize: >-
+      Compare the PersistentVolume's volumeHandle with what the storage system has, in the account and region that
+      the driver uses. If the disk was deleted, restore it from a snapshot.
   check: "{node_check}"
 VolumeNotStarted:
   subject: "{source}"
@@ -156,6 +178,10 @@ BrickUnreachable:
 AccessDenied:
   subject: "{source}"
   fix: "Check the credentials or identity that the driver uses, its rights, and that the server admits {node}."
+  fix_in:
+    provision attach resize: >-
+      Correct the credentials of the driver's controller (its own Secret, or the one that the StorageClass names),
+      and give that account the rights that the driver's manual lists. Then restart the controller.
 FilesystemCorrupt:
   fix: >-
     Take a snapshot first. Then, with the volume mounted nowhere, repair it by hand (e2fsck, xfs_repair)
@@ -165,7 +191,9 @@ ObjectMissing:
   fix: "Create it, or correct the name that refers to it."
 ClaimUnbound:
   subject: PersistentVolumeClaim
-  fix: "Give the claim a StorageClass whose provisioner works, or a PersistentVolume that matches it."
+  fix: >-
+    See in the claim's events why it is Pending. Most often it names no StorageClass and none is the default, or the
+    class's driver is not installed, or no PersistentVolume has its class, size and access modes.
   check: "kubectl describe pvc -n {namespace}"
 MultiAttach:
   fix: >-
@@ -176,16 +204,25 @@ AttachLimit:
   fix: "Run the pod on another node, add nodes, or use a machine type that takes more disks."
   check: "kubectl get csinode {node} -o yaml"
 BadMountOption:
-  fix: "Correct mountOptions or fsType in the PersistentVolume, and in its StorageClass for new volumes."
-  check: "kubectl get pv {volume} -o yaml"
-InvalidVolumeSpec:
   fix: >-
-    Correct what the message names in the claim, its StorageClass or the PersistentVolume. Set the volume's reclaim
-    policy to Retain before you delete a bound one to recreate it, and give a new volume a claimRef that names its
-    claim.
+    Take the refused option out of the PersistentVolume's mountOptions, or correct it or the fsType; dmesg on {node}
+    often names it. Do the same in the StorageClass, for new volumes.
+  check: "kubectl get pv {volume} -o yaml"
+InvalidVolumeSpec:  # where a message refuses a setting, advice.py puts the fix together
+  fix: >-
+    Compare the claim, its StorageClass and the PersistentVolume with what the driver supports. Set the volume's
+    reclaim policy to Retain before you delete a bound one to recreate it, and give a new volume a claimRef that
+    names its claim.
 DriverMisconfigured:
   subject: "{driver}"
-  fix: Add or correct the setting that the message names in the driver's installation. {log}
+  fix: >-
+    Change the driver's own installation (its Helm values, ConfigMap or cloud config), not the workload, and
+    restart its pods. {log}
+DriverFault:
+  subject: "{driver}"
+  fix: >-
+    Nothing that you wrote is wrong. Upgrade the driver, or go back a release if this began with an upgrade.
+    Until then a restart may clear it. {restart}
 TopologyMismatch:
   fix: "Run the pod in the volume's zone: add a node there, or change the pod's node selector."
   check: "kubectl get pv {volume} -o yaml"
@@ -197,7 +234,8 @@ QuotaExceeded:
   fix: Raise the quota or add capacity on the storage backend, or ask for a smaller volume.
 CloudOperationFailed:
   fix: >-
-    Look up the failed operation in the cloud's activity log, and the state of the disk and the machine. {log}
+    It is tried again, and often passes. If not, look in the cloud's console for a disk or a machine that is stuck
+    or has failed, and for the operation in its activity log. Another node gets round a stuck machine. {log}
 VolumeUnhealthy:
   fix: "Look at the volume's state on the storage backend. Take a snapshot before any repair."
 UnmountStuck:

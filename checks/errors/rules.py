@@ -43,6 +43,10 @@ class Wording(NamedTuple):
     fix: str = ""
     check: str = ""
     is_final: bool = False  # no driver's own fix takes its place
+    fix_in: tuple[tuple[str, str], ...] = ()  # by phase, in place of `fix`
+
+    def fix_for(self, phase: Phase) -> str:
+        return dict(self.fix_in).get(phase, self.fix)
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,7 @@ class RuleEntry:
     missing: str = ""
     subject: str = ""
     fix: str = ""
+    lasting: str = ""  # the fix for what is Transient, once it has lasted too long
     check: str = ""
     set: dict[str, str] = field(default_factory=dict)
     codes: str = ""  # any of them does in place of a phrase
@@ -94,10 +99,15 @@ class Rule:
         self.reason = reason("reason", entry.reason)
         self.alternatives = tuple(reason("or", name) for name in entry.or_)
         self.means, self.missing, self.values = entry.means or self.reason.meaning, entry.missing, entry.set
-        subject, fix, check, _ = usual_wording()[self.reason]
-        names_setting = self.tier < Tier.LOOSE and self.reason in _OF_SETTINGS
-        is_final = bool(entry.fix and (entry.owner or names_setting or path))  # only a user's rule has a path
-        self.wording = Wording(entry.subject or subject, entry.fix or fix, entry.check or check, is_final)
+        self.is_users = bool(path)
+        usual = usual_wording()[self.reason]
+        self.wording = usual._replace(
+            subject=entry.subject or usual.subject, check=entry.check or usual.check
+        )
+        if entry.fix:
+            names_setting = self.tier < Tier.LOOSE and self.reason in _OF_SETTINGS
+            is_final = bool(entry.owner or names_setting or self.is_users)
+            self.wording = self.wording._replace(fix=entry.fix, fix_in=(), is_final=is_final)
         # A code with no kind is a cloud's.
         codes = {code if ":" in code else f"cloud:{code}" for code in entry.codes.lower().split()}
         self._codes, self._families = codes, [code for code in codes if "*" in code]
@@ -110,6 +120,11 @@ class Rule:
             raise SchemaError((*path, "missing"), "every phrase under 'says' needs a {name}")
         if self.missing and "name" not in self.values and codes:
             raise SchemaError((*path, "missing"), "a code names no object")
+
+    def holds_in(self, phase: Phase) -> bool:
+        if self.entry.phase and phase not in self.entry.phase:
+            return False
+        return self.is_users or is_possible(self.reason, phase)
 
     def has_code(self, code: str) -> bool:
         return code in self._codes or any(fnmatchcase(code, family) for family in self._families)
@@ -128,8 +143,23 @@ def terms() -> dict[str, Term]:
 
 @cache
 def usual_wording() -> dict[Reason, Wording]:
-    own = {Reason[name]: Wording(**entry) for name, entry in load_table("reasons").items()}
+    own = {}
+    for name, entry in load_table("reasons").items():
+        by_phases = entry.pop("fix_in", {})
+        fix_in = tuple((phase, fix) for phases, fix in by_phases.items() for phase in phases.split())
+        own[Reason[name]] = Wording(**entry, fix_in=fix_in)
     return {reason: own.get(reason, own[Reason.Undetermined]) for reason in Reason}
+
+
+@cache
+def _phases_of() -> dict[Reason, list[str]]:
+    table = load_table("phases")
+    return {Reason[name]: phases.split() for phases, names in table.items() for name in names.split()}
+
+
+def is_possible(reason: Reason, phase: Phase) -> bool:
+    """Any reason is possible where the phase is not known."""
+    return not phase or phase in _phases_of().get(reason, ())
 
 
 @cache

@@ -17,7 +17,7 @@ failure: >-
   fatal, unable, cannot, could, couldn, can, denied, refused, desc, exception, stderr, failedmapvolume,
   failedbinding, unknown, invalid, rejected, unsupported, evicted
 other trouble: >-
-  failed to pull image, probe failed, pod sandbox, pull secret, pull secrets, failed to list *{_},
+  failed to pull image, mount rootfs component, probe failed, pod sandbox, pull secret, pull secrets, failed to list *{_},
   failed to watch *{_}
 
 # Things

@@ -12,7 +12,6 @@ from volready.agent.cluster.messages.stencils import filled, marked, without_nam
 from volready.agent.common.masking import redact
 from volready.agent.common.objects import Ref
 from volready.checks.errors.matching import Hit, classify
-from volready.checks.errors.parsing import named_settings
 from volready.checks.errors.rules import Rule
 from volready.checks.model import Reason
 
@@ -126,7 +125,7 @@ def _read(said: str, event_reason: str, rules: tuple[Rule, ...]) -> Message | No
     if not hits and stage in (Stage.UNKNOWN, Stage.START) and not is_failed_call:
         return None
     flat = safe.replace("\n", " ")
-    values = _values(flat, _VALUES) | named_settings(flat)
+    values = _values(flat, _VALUES)
     values |= {key: value for key, value in (("driver", error.driver), ("grpc", grpc)) if value}
     return Message(
         safe,

@@ -1,5 +1,17 @@
 # Credentials that are missing or refused, whatever the storage system.
 
+- id: access.share-not-writable
+  says: |
+    make subdirectory: ... permission denied
+    unable to create directory to provision ... permission denied
+  reason: AccessDenied
+  owner: server
+  means: The provisioner mounted the share, but may not create the volume's folder in it.
+  fix: >-
+    On the server, let the provisioner's user write to the share's top folder. With NFS that is root, which
+    root_squash turns into nobody; with SMB it is the user in the provisioner's Secret.
+  sample: "failed to make subdirectory: mkdir /tmp/a: permission denied"
+
 - id: access.root-squashed
   says: |
     chown {_}: operation not permitted
@@ -11,6 +23,9 @@
   tier: general
   reason: AccessDenied
   means: The server refuses this node, or its root user (root_squash).
+  fix: >-
+    On the server, let this node in, and make the folder's owner the user that the client is mapped to:
+    root_squash turns root into nobody.
   sample: "chown 7: operation not permitted"
 
 - id: access.credential-refused
@@ -87,7 +102,6 @@
     <credential> ~ <missing>
     no <credential>
     no {_} <credential>
-    x509
     EACCES
     failed to login
     login failed
@@ -96,7 +110,6 @@
     Failed to fetch secret from all regions
     not permitted
     not allowed
-    certificate signed by unknown authority
   tier: vague
   reason: AccessDenied
   confidence: possible

@@ -4,12 +4,11 @@
   says: |
     other resources already InUse
     publish volume: volume is attached
-    verifyMount: device already mounted
     reached maxShares
     Disk is attached in READ_WRITE mode
   reason: MultiAttach
   means: The driver lets one user have the volume at a time, and another has it.
-  sample: two other resources already InUse
+  sample: other resources already InUse
 
 - id: attach.not-detached
   says: |
@@ -27,13 +26,14 @@
   says: |
     Multi-Attach error
     is already exclusively attached to one node
-    ReadWriteOncePod access mode
   reason: MultiAttach
   confidence: certain
   means: The volume can be used in one place at a time, and is still held in another.
   fix: >-
-    Stop the pod that uses the volume on the other node; a Deployment needs strategy Recreate. If that node is
-    dead, power it off or fence it first, and only then force a detach: two writers destroy the filesystem.
+    Stop the pod that uses the volume on the other node: a Deployment needs strategy Recreate and one replica,
+    or a ReadWriteMany volume. If that pod has gone, its node has not unmounted: check that the driver's node
+    pod runs there. If the node is dead, power it off or fence it first, and only then force a detach: two
+    writers destroy the filesystem.
   sample: Multi-Attach error
 
 - id: attach.held-elsewhere
@@ -61,7 +61,12 @@
     attached
     ControllerPublishVolume
     volume
-  unless: Attachment point {_} is already in use
+  unless: |
+    Attachment point {_} is already in use
+    status is creating
+    status is downloading
+    status is error
+    is currently creating
   phase: ["", attach, mount]
   reason: MultiAttach
   means: The storage system says that the disk is attached to another machine.
@@ -98,7 +103,32 @@
     NoDiskConflict
   reason: MultiAttach
   means: Another pod on the node already uses this disk, and not read-only.
+  fix: Give each pod a disk of its own, or mount it readOnly in all of them.
   sample: "0/1 nodes are available: 1 node(s) had no available disk."
+
+- id: attach.one-pod-only
+  says: ReadWriteOncePod access mode
+  with: |
+    nodes are available
+    already in use
+    using PersistentVolumeClaim
+  reason: MultiAttach
+  confidence: certain
+  owner: workload
+  means: The claim is for one pod at a time, and another pod has it.
+  fix: Stop the other pod; a Deployment needs strategy Recreate and one replica.
+  sample: volume uses the ReadWriteOncePod access mode and is already in use by another pod
+
+- id: attach.earlier-detach-unfinished
+  says: is currently being detached or the last detach
+  codes: AttachDiskWhileBeingDetached
+  reason: CloudOperationFailed
+  owner: cloud
+  means: The cloud has not finished detaching a disk from this machine, or that detach failed.
+  fix: >-
+    Wait a few minutes. If it stays, update the machine so that the cloud tries the detach again ('az vm
+    update', 'az vmss update-instances'), and upgrade the driver.
+  sample: Code="AttachDiskWhileBeingDetached"
 
 - id: attach.under-way
   says: |
@@ -121,6 +151,9 @@
   reason: Transient
   confidence: possible
   means: The volume is still being attached or detached.
+  lasting: >-
+    Read the errors in the volume's VolumeAttachment, and check that the driver's controller and its
+    csi-attacher run. If it says attached, restart the kubelet on {node}.
   check: kubectl get volumeattachments
   sample: has not yet been added to the list of VolumesInUse
 
@@ -172,6 +205,8 @@
     attachdetachment timeout for volume
     attachment timeout for volume
     AttachVolume.Attach failed ... DeadlineExceeded
+    Attach timeout for volume
+  unless: desc = volume {_} failed to attach to node
   tier: vague
   reason: Undetermined
   confidence: possible

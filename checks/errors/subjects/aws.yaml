@@ -16,15 +16,6 @@
   means: The EFS file system has no mount target in the node's zone.
   sample: "mount.efs: No matching mount target in the az a"
 
-- id: aws.device-name-in-use
-  says: Attachment point {_} is already in use
-  reason: CloudOperationFailed
-  means: EC2 holds that device name on the machine for another attachment, often one that is stuck.
-  fix: >-
-    Look for volumes that are stuck attaching or detaching on the instance of {node}, or move the pod to
-    another node.
-  sample: Attachment point /dev/xvdaa is already in use
-
 - id: aws.fsx-security-groups
   says: security groups do not permit Lustre
   reason: InvalidVolumeSpec
@@ -87,7 +78,7 @@
   codes: VolumeModificationRateExceeded IncorrectModificationState
   reason: CloudOperationFailed
   means: EBS limits how often a volume is changed, and the last change is too recent.
-  fix: Wait as long as the message says, up to six hours. The resize is then tried again.
+  fix: Wait up to six hours from the last change. The resize is then tried again by itself.
   sample: VolumeModificationRateExceeded
 
 - id: aws.efs-access-points-used-up
@@ -98,5 +89,42 @@
   reason: QuotaExceeded
   owner: cloud
   means: The EFS file system has as many access points as it can, or the class has no free GID.
-  fix: Use another file system, or widen gidRangeStart and gidRangeEnd.
+  fix: >-
+    If the file system has few access points, the controller has lost count. {restart} Otherwise widen
+    gidRangeStart and gidRangeEnd, or use another file system.
   sample: AccessPointLimitExceeded
+
+- id: aws.created-and-lost
+  says: Parameters on this idempotent request are inconsistent
+  codes: IdempotentParameterMismatch
+  phase: [provision]
+  reason: AccessDenied
+  confidence: possible
+  or: [DriverFault]
+  owner: cloud
+  subject: the KMS key
+  means: >-
+    An earlier try made the volume, and EC2 deleted it at once. It does that when the caller may not use the
+    KMS key.
+  fix: >-
+    Check the class's kmsKeyId, or the account's default key, and let the controller's IAM role use it:
+    kms:CreateGrant, kms:GenerateDataKeyWithoutPlaintext and kms:Decrypt. Then make the claim anew, since its
+    name cannot be tried again. With no key in play, upgrade the driver.
+  sample: "IdempotentParameterMismatch: the token was used before"
+
+- id: aws.credentials-invalid
+  says: |
+    Access Key Id you provided does not exist
+    signature we calculated does not match
+  codes: >-
+    InvalidAccessKeyId InvalidClientTokenId SignatureDoesNotMatch ExpiredToken ExpiredTokenException
+    UnrecognizedClientException AuthFailure RequestExpired RequestTimeTooSkewed
+  tier: general
+  priority: high
+  reason: AccessDenied
+  owner: cloud
+  means: The API does not accept the driver's access key or token at all, so no policy is the cause.
+  fix: >-
+    Put a current access key in the driver's Secret, without a trailing newline, and restart its pods. Check
+    the region and endpoint that it is for, and the clock of the node.
+  sample: "InvalidAccessKeyId: no such key"

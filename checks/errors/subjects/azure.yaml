@@ -59,6 +59,17 @@
   fix: "Set cachingMode: None in the StorageClass, and in the volumeAttributes of existing volumes."
   sample: PremiumV2_LRS is not supported with caching type ReadOnly
 
+- id: azure.too-large-for-caching
+  says: CachingType ... is supported for disk with size greater than
+  priority: high
+  reason: InvalidVolumeSpec
+  subject: cachingMode
+  means: An Azure disk of 4 TiB or more takes no host caching.
+  fix: >-
+    Keep the claim at 4095Gi or less. Or stop its pods so that the disk detaches, and give the volume
+    cachingMode: None, in its volumeAttributes and in the StorageClass.
+  sample: Only Disk CachingType 'None' is supported for disk with size greater than 4095 GB.
+
 - id: azure.subnet-not-updated
   says: failed to update the subnet
   unless: <denied>
@@ -70,3 +81,14 @@
     Check vnetName, vnetResourceGroup and subnetName in the cloud config or the StorageClass, and that the
     driver's identity may change the subnet.
   sample: failed to update the subnet under vnet a
+
+- id: azure.no-lun-link
+  says: findDiskByLun({_}) failed
+  tier: general
+  priority: high
+  reason: DeviceMissing
+  means: The disk counts as attached, but the node has no link for its LUN.
+  fix: >-
+    On {node}, see with lsblk whether the disk arrived. A VM size with NVMe disks needs Azure's udev rules
+    (azure-vm-utils) and a recent driver. If it did not arrive, move the pod to another node.
+  sample: findDiskByLun(0) failed with error

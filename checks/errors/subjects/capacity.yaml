@@ -106,8 +106,8 @@
   reason: QuotaExceeded
   means: A limit of the storage system or of the account has been reached.
   fix: >-
-    Raise the limit or quota that the message names, or add capacity. Or back up and then delete volumes that
-    you know to be unused.
+    Have the provider or the storage administrator raise that limit, or add capacity. Or back up and then
+    delete volumes that you know to be unused.
   sample: number of shelves reach limit
 
 - id: capacity.exhausted-code

@@ -139,7 +139,9 @@
   codes: rbd:1 rbd:13 rados:1 rados:13
   reason: AccessDenied
   means: Ceph refuses the user or its key.
-  fix: Compare the user and key in the volume's Secret with 'ceph auth get', and check the user's caps.
+  fix: >-
+    Compare the user and key in the volume's Secret with 'ceph auth get', and check the user's caps. The
+    Secret takes the user's name without 'client.', and the key without a trailing newline.
   sample: authentication error (1)
 
 - id: ceph.not-found
@@ -166,6 +168,22 @@
   means: The driver's configuration has no entry for the volume's clusterID.
   fix: Add that clusterID, with its monitors, to config.json in the ceph-csi-config ConfigMap.
   sample: missing configuration for cluster ID
+
+- id: ceph.static-volume-incomplete
+  says: |
+    missing required field monitors
+    missing required field provisionVolume
+    missing required field rootPath
+    volumeID has an unexpected format
+  phase: [mount]
+  reason: InvalidVolumeSpec
+  subject: volumeAttributes
+  means: ceph-csi did not make this volume, and the PersistentVolume does not describe it as a static one.
+  fix: >-
+    Set the reclaim policy to Retain first. Then recreate the PersistentVolume with staticVolume: "true" and
+    clusterID in its volumeAttributes, and fsName and rootPath (CephFS) or pool (RBD). Give it a claimRef that
+    names its claim.
+  sample: missing required field monitors
 
 - id: ceph.image-features-refused
   says: |

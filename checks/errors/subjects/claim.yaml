@@ -26,10 +26,6 @@
     PersistentVolumeClaim is not bound
     PVC is not bound
     has non-bound phase
-    didn't find available persistent volumes to bind
-    no persistent volumes available for this claim
-    already bound to a different claim
-    Cannot bind to requested volume
   reason: ClaimUnbound
   confidence: certain
   means: A claim is not bound to a volume. The claim's own events say why.
@@ -80,10 +76,48 @@
   fix: Explain that claim first. With WaitForFirstConsumer, it binds only once a pod uses it.
   sample: "error getting handle for DataSource: claim in dataSource not bound or invalid"
 
+- id: claim.no-class-set
+  says: no persistent volumes available for this claim
+  reason: ClaimUnbound
+  confidence: certain
+  means: The claim names no StorageClass, and no free PersistentVolume without a class matches it.
+  fix: >-
+    Set the claim's storageClassName to a class that 'kubectl get storageclass' lists, or mark one as the
+    default. If it lists none, install a provisioner, or create a PersistentVolume of the claim's size and
+    access modes.
+  sample: no persistent volumes available for this claim and no storage class is set
+
+- id: claim.no-volume-for-node
+  says: didn't find available persistent volumes to bind
+  priority: high
+  reason: ClaimUnbound
+  confidence: certain
+  means: No free PersistentVolume suits both the claim and a node, and the class cannot make one there.
+  fix: >-
+    Create a PersistentVolume with the claim's storageClassName, size and access modes, and a nodeAffinity
+    that names a node which can take the pod. A Released one does not count. If the class should provision,
+    check its allowedTopologies.
+  sample: 2 node(s) didn't find available persistent volumes to bind
+
+- id: claim.named-volume-unfit
+  says: |
+    already bound to a different claim
+    Cannot bind to requested volume
+  reason: ClaimUnbound
+  confidence: certain
+  means: >-
+    The PersistentVolume that the claim's volumeName asks for does not fit it, or is kept for another claim.
+  fix: >-
+    Give the claim the same storageClassName as the volume ("" for none), and no more than its size and access
+    modes. If the volume is Released, its claimRef still names the old claim: 'volready explain pv/VOLUME'
+    says how to hand it over.
+  sample: 'Cannot bind to requested volume "a": storageClassName does not match'
+
 - id: claim.snapshot-not-ready
   says: |
     snapshot {_} not bound
     snapshot {_} is not Ready
+    snapshot handle {_} is not available
   phase: [provision]
   tier: general
   reason: Transient
@@ -94,6 +128,9 @@
   fix: >-
     Describe the VolumeSnapshot. If it stays so, check its class and content, and that the snapshot controller
     runs.
+  lasting: >-
+    Describe the VolumeSnapshot and its content. Check its class, and that the snapshot controller and the
+    driver's csi-snapshotter run.
   sample: "error getting handle for DataSource: snapshot a not bound"
 
 - id: claim.waits-for-provisioner
@@ -108,8 +145,9 @@
   reason: ClaimUnbound
   means: The provisioner has not made the volume.
   fix: >-
-    Check that the StorageClass's provisioner is installed and its controller pod runs; its log says what
-    stops it.
+    Install the driver that the StorageClass names as its provisioner, or get its controller pod running. A
+    cloud's in-tree class, such as gp2 on EKS, needs the CSI driver's add-on too, with its IAM role. If the
+    controller runs, its log says what stops it. {log}
   check: kubectl get csidrivers; kubectl get pods -A | grep -iE 'csi|provisioner'
   sample: waiting for a volume to be created, either by
 
@@ -155,7 +193,9 @@
   confidence: possible
   or: [ClaimUnbound]
   means: The provisioner could not make the volume.
-  fix: Correct what the provisioner's error names. {log}
+  fix: >-
+    The provisioner's log has more than its event. {log} Then compare the StorageClass's parameters with what
+    the storage system has.
   sample: the flux capacitor is jammed
 
 - id: claim.waits-for-first-consumer
@@ -165,4 +205,5 @@
   subject: the first pod
   means: The claim is meant to stay Pending until the scheduler has picked a node for a pod that uses it.
   fix: Create a pod that uses the claim. If there is one, explain that pod; it must not set nodeName.
+  lasting: Create a pod that uses the claim. If there is one, explain that pod; it must not set nodeName.
   sample: waiting for first consumer to be created before binding

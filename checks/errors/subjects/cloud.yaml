@@ -7,7 +7,9 @@
   or: [DriverMisconfigured]
   owner: cloud
   means: The storage service is not enabled for this cloud project or subscription.
-  fix: Enable the API that the message names ('gcloud services enable', 'az provider register').
+  fix: >-
+    Enable the storage service's API for the project or subscription ('gcloud services enable', 'az provider
+    register').
   sample: Cloud Filestore API has not been used in project 1 before
 
 - id: cloud.forbidden-by-policy
@@ -16,7 +18,9 @@
   reason: AccessDenied
   owner: cloud
   means: A policy or a lock of the cloud account forbids the operation.
-  fix: Make the StorageClass meet the policy that the message names, or have the policy or lock lifted.
+  fix: >-
+    Give the StorageClass the parameters that the policy demands (often an encryption key, tags, a private
+    endpoint or a region), or have the policy or lock lifted for the cluster's resources.
   sample: Code="RequestDisallowedByPolicy"
 
 - id: cloud.quota-exceeded
@@ -40,9 +44,7 @@
   sample: "VolumeLimitExceeded: You have exceeded your storage limit"
 
 - id: cloud.zone-out-of-capacity
-  says: |
-    does not have enough resources available
-    No valid backend was found
+  says: does not have enough resources available
   codes: >-
     InsufficientVolumeCapacity ZONE_RESOURCE_POOL_EXHAUSTED* ZonalAllocationFailed AllocationFailed
     NoDiskSpace InsufficientStorageSpace
@@ -76,16 +78,12 @@
     insufficient authentication scopes
     Permission to perform this operation was denied
     Cannot complete login due to an incorrect user name or password
-    Access Key Id you provided does not exist
-    signature we calculated does not match
   codes: >-
-    UnauthorizedOperation AuthFailure AccessDenied AccessDeniedException InvalidAccessKeyId
-    InvalidClientTokenId SignatureDoesNotMatch ExpiredToken ExpiredTokenException UnrecognizedClientException
-    InvalidKMSKey.* KMSKeyNotAccessibleFault AuthorizationFailed LinkedAuthorizationFailed
-    AuthenticationFailed AuthorizationPermissionMismatch InvalidAuthenticationToken*
-    ExpiredAuthenticationToken ForbiddenByRbac ForbiddenByPolicy KeyVaultAccessForbidden PERMISSION_DENIED
-    IAM_PERMISSION_DENIED ACCESS_TOKEN_SCOPE_INSUFFICIENT insufficientPermissions NoPermission
-    NotAuthenticated InvalidLogin
+    UnauthorizedOperation AccessDenied AccessDeniedException InvalidKMSKey.* KMSKeyNotAccessibleFault
+    AuthorizationFailed LinkedAuthorizationFailed AuthenticationFailed AuthorizationPermissionMismatch
+    InvalidAuthenticationToken* ExpiredAuthenticationToken ForbiddenByRbac ForbiddenByPolicy
+    KeyVaultAccessForbidden PERMISSION_DENIED IAM_PERMISSION_DENIED ACCESS_TOKEN_SCOPE_INSUFFICIENT
+    insufficientPermissions NoPermission NotAuthenticated InvalidLogin
   tier: general
   reason: AccessDenied
   owner: cloud
@@ -139,7 +137,6 @@
 
 - id: cloud.operation-failed
   says: |
-    due to backoff condition
     attachment ~ stuck in attaching
     is in failed state
     failed to be attached within the alloted time
@@ -151,12 +148,11 @@
     googleapi: Error 503
   codes: >-
     InternalError InternalServerError InternalExecutionError InternalOperationError ServiceUnavailable
-    VolumeInUse.Stuck AttachDiskWhileBeingDetached OperationPreempted ConflictingUserInput
-    DiskServiceInternalError StorageAccountIsNotProvisioned InstanceViewNotFound
-    VMAgentStatusCommunicationError INTERNAL_ERROR backendError resourceNotReady RESOURCE_NOT_READY
-    VMExtension* OSProvisioning* VMStartTimedOut RetryableError InternalDiskManagementError computeFault
-    IncorrectState IncorrectInstanceState RuntimeFault SystemError unknown_error server_error service_error
-    action_failed user_action_required
+    VolumeInUse.Stuck OperationPreempted ConflictingUserInput DiskServiceInternalError
+    StorageAccountIsNotProvisioned InstanceViewNotFound VMAgentStatusCommunicationError INTERNAL_ERROR
+    backendError resourceNotReady RESOURCE_NOT_READY VMExtension* OSProvisioning* VMStartTimedOut
+    RetryableError InternalDiskManagementError computeFault IncorrectState IncorrectInstanceState RuntimeFault
+    SystemError unknown_error server_error service_error action_failed user_action_required
   unless: |
     <in use>
     <denied>
@@ -172,9 +168,11 @@
     did not find aws instance ID
     failed to get instance metadata
     failed to retrieve instance metadata
+    dial tcp 169.254.169.254:80
   codes: EC2MetadataError MissingRegion
   unless: no EC2 IMDS role found
   tier: general
+  priority: high
   reason: DriverMisconfigured
   means: The driver cannot read the cloud's instance metadata, so it knows neither its region nor its machine.
   fix: Let its pods reach the metadata service (on AWS, a hop limit of 2), or give the driver its region.
@@ -202,10 +200,9 @@
 
 - id: cloud.value-refused
   codes: >-
-    InvalidParameter* InvalidRequest* MissingParameter UnknownVolumeType IdempotentParameterMismatch
-    ValidationException ValidationError InvalidHeaderValue InvalidResourceName *NameInvalid *IsInvalid
-    SkuNotAvailable FeatureUnavailable* FeatureNotSupported* INVALID_USAGE INVALID_ARGUMENT
-    UNSUPPORTED_OPERATION badRequest invalid_input
+    InvalidParameter* InvalidRequest* MissingParameter UnknownVolumeType ValidationException ValidationError
+    InvalidHeaderValue InvalidResourceName *NameInvalid *IsInvalid SkuNotAvailable FeatureUnavailable*
+    FeatureNotSupported* INVALID_USAGE INVALID_ARGUMENT UNSUPPORTED_OPERATION badRequest invalid_input
   phase: ["", provision, attach, resize]
   tier: loose
   reason: InvalidVolumeSpec
@@ -255,7 +252,7 @@
   sample: "rpc error: code = NotFound desc = node w3 does not exist"
 
 - id: cloud.invalid-code
-  codes: Invalid* *Violation *NotSupported Unsupported* *AlreadyExists
+  codes: Invalid* *Violation *NotSupported Unsupported*
   unless: |
     <missing>
     <credential>

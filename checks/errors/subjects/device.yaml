@@ -104,11 +104,16 @@
     /dev/{_}: Can't open blockdev
     Cannot use device {_} which is in use
     unsupported find_multipaths
+    mounting /dev/{_} on {_} failed: Resource busy
   tier: general
   reason: MultipathClaimsDevice
   confidence: possible
   or: [StaleMount]
   means: Something holds the device open, such as multipathd or a mount left from an earlier pod.
+  fix: >-
+    On {node}, see with 'lsblk' what holds the device. If it is a multipath map, blacklist that device alone
+    in /etc/multipath.conf, and run 'multipathd reconfigure'. If it is a mount of an earlier pod, stop that
+    pod.
   sample: already mounted or mount point busy
 
 - id: device.no-path-for-attached
@@ -116,7 +121,6 @@
     devicePath is empty
     device path of the volume is empty
     can't found devicePath
-    findDiskByLun({_}) failed
     scsi_id serial ... doesn't match disk
   tier: general
   reason: DeviceMissing

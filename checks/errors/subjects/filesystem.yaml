@@ -98,6 +98,45 @@
     mount it once without readOnly, which formats it.
   sample: cannot mount unformatted disk /dev/sdb as we are manipulating it in read-only mode
 
+- id: filesystem.resize-needs-check
+  says: |
+    Permission denied to resize filesystem
+    Please run 'e2fsck
+  reason: FilesystemCorrupt
+  confidence: possible
+  means: The filesystem is marked as having errors, so it is not grown while it is mounted.
+  fix: Take a snapshot first. Then, with the volume mounted nowhere, run 'e2fsck -f' and resize2fs on it.
+  sample: "resize2fs: Permission denied to resize filesystem"
+
+- id: filesystem.encrypted
+  says: |
+    it already contains crypto_LUKS
+    unknown filesystem type 'crypto_LUKS'
+    current format is crypto_LUKS
+  priority: high
+  reason: InvalidVolumeSpec
+  subject: encryption
+  means: The device is encrypted with LUKS, but the volume is not marked so, and the driver does not open it.
+  fix: >-
+    Do not format it: the fsType is right. Set the reclaim policy to Retain, then recreate the
+    PersistentVolume with encrypted: "true" among its attributes and a nodeStageSecretRef for the passphrase.
+    Longhorn's own volume needs spec.encrypted too.
+  sample: failed to mount the volume as "ext4", it already contains crypto_LUKS
+
+- id: filesystem.partitioned
+  says: |
+    it already contains unknown data
+    it already contains LVM2_member
+    unknown filesystem type 'LVM2_member'
+  priority: high
+  reason: InvalidVolumeSpec
+  subject: the device's contents
+  means: The device holds a partition table or LVM, not a filesystem.
+  fix: >-
+    Do not format it. Check with lsblk on {node} that it is the right disk. Name the partition in the volume
+    if the driver can, or use volumeMode Block.
+  sample: it already contains unknown data, probably partitions
+
 - id: filesystem.superblock-unreadable
   says: |
     can't read superblock
@@ -113,8 +152,6 @@
     mount() failed: Bad message
     bad geometry: block count
     EXT4-fs error
-    Permission denied to resize filesystem
-    Please run 'e2fsck
   unless: |
     {_}:/{_} can't read superblock
     -t ceph
@@ -134,8 +171,9 @@
   or: [BadMountOption, FilesystemCorrupt, KernelFeatureMissing]
   means: The kernel refused the mount, and only dmesg on the node says why.
   fix: >-
-    Read dmesg on {node}: it names a refused option, a feature that the kernel lacks, or damage. Do not format
-    the volume.
+    Read dmesg on {node}. A refused option: take it out of mountOptions. Unknown features on a new volume: the
+    driver's mkfs is newer than the kernel, so upgrade the kernel or use the driver's option for older ones.
+    Damage: take a snapshot, then repair it. Do not format the volume.
   check: dmesg | tail -n 30
   sample: wrong fs type, bad option, bad superblock
 

@@ -38,3 +38,26 @@
   means: The network has no address range left for another Filestore instance.
   fix: Allocate another IP range for private services access, or name a free one in reserved-ip-range.
   sample: the allocated private IP address ranges are exhausted
+
+- id: gcp.node-in-backoff
+  says: due to backoff condition
+  reason: CloudOperationFailed
+  owner: cloud
+  means: An earlier attach or detach on this node failed, so the driver holds further ones back.
+  fix: >-
+    Find the first failed attach or detach on {node}, in the events or the cloud's audit log, and mend that:
+    often a deleted disk, a disk in use elsewhere, or a disk type that the machine cannot take. Moving the pod
+    to another node gets round it.
+  sample: ControllerPublish not permitted on node "a" due to backoff condition
+
+- id: gcp.fuse-sidecar-ended
+  says: the sidecar container failed with error
+  tier: vague
+  priority: high
+  reason: Undetermined
+  confidence: possible
+  means: The pod's Cloud Storage FUSE sidecar has ended, and is not started again.
+  fix: >-
+    Read the log of the pod's gke-gcsfuse-sidecar container. If the node restarted under it, create the pod
+    anew.
+  sample: "the sidecar container failed with error: signal: terminated"

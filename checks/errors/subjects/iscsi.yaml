@@ -168,11 +168,13 @@
 - id: iscsi.exit-session-exists
   codes: iscsiadm:15
   tier: general
-  reason: Undetermined
+  reason: DriverFault
   confidence: possible
   or: [StaleMount]
   means: The node is logged in to the target already, and the driver takes that for a failure.
-  fix: "{log} Log the session out only if no volume is mounted through it."
+  fix: >-
+    Nothing in the volume is wrong: upgrade the driver. Until then, log the old session out on {node}, but
+    only if no volume is mounted through it.
   check: iscsiadm -m session -P 3
   sample: "iscsi login: exit status 15"
 

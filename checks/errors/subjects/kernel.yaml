@@ -39,21 +39,6 @@
   means: The kernel withholds a hash that the login needs, as it does in FIPS mode.
   sample: Could not allocate shash TFM 'hmac(md5)'
 
-- id: kernel.feature-unsupported
-  says: |
-    kernel {_} does not support
-    not supported by the kernel
-    not supported by kernel
-    kernel is too old
-  with: |
-    features
-    feature
-    mount
-    volume
-  reason: KernelFeatureMissing
-  means: The node's kernel lacks something that the volume uses.
-  sample: this kernel is too old for idmapped binds
-
 - id: kernel.said-unsupported
   says: |
     kernel ~ not support

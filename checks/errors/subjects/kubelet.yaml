@@ -18,6 +18,9 @@
   fix: >-
     Wait a minute, and ignore it if the pod has started or ended. If it stays in ContainerCreating, create it
     anew; if that recurs, restart or upgrade the kubelet on {node}.
+  lasting: >-
+    If the pod runs or has ended, ignore it. Otherwise create the pod anew, and restart or upgrade the kubelet
+    on {node}.
   sample: object "shop"/"kube-root-ca.crt" not registered
 
 - id: kubelet.credentials-refused
@@ -82,6 +85,9 @@
   means: >-
     The kubelet could not yet read the object from the API server. That is common when a pod or node starts.
   fix: Wait a minute or two. If it lasts, check the API server's load and the way to it from {node}.
+  lasting: >-
+    Check that the object exists, that the API server is not overloaded, and the way to it from {node}. If
+    only this node is affected, restart its kubelet, and check that its name is the one in its certificate.
   sample: failed to sync secret cache
 
 - id: kubelet.staging-unseen
@@ -126,6 +132,8 @@
   subject: the way to the API server
   means: It is the API server that did not answer, and not a storage server.
   fix: Wait a minute or two. If it lasts, check the API server and the way to it from {node}.
+  lasting: >-
+    Check the API server, and the way to it from {node}: the load balancer, the firewall and any proxy.
   sample: 'Get "https://k.test/api/v1/pods/a": dial tcp 10.77.0.1:443: i/o timeout'
 
 - id: kubelet.folder-said-missing
@@ -152,4 +160,8 @@
   confidence: possible
   or: [ServerUnreachable, OwnershipChange]
   means: The kubelet gave up waiting for the volumes. It says that whatever the cause.
+  fix: >-
+    This warning never holds the cause: look for another event on the pod, its claims or its VolumeAttachment.
+    {log} With no other error, the usual causes are a mount that hangs, fsGroup on a volume with many files
+    (set fsGroupChangePolicy: OnRootMismatch), and two volumes of the pod with the same volumeHandle or claim.
   sample: "Unable to attach or mount volumes: unmounted volumes=[a]"

@@ -51,6 +51,16 @@
     keep the StorageClass to the nodes that have it (allowedTopologies).
   sample: Volume group "/dev/sdb" not found
 
+- id: local.not-shared
+  says: "verifyMount: device already mounted"
+  reason: MultiAttach
+  owner: workload
+  means: Another pod on this node has the volume mounted, and the volume is not marked as shared.
+  fix: >-
+    Stop the other pod; a Deployment needs strategy Recreate. For pods of one node to share it, set shared:
+    "yes" in the StorageClass, and in the ZFSVolume or LVMVolume of an existing volume.
+  sample: "verifyMount: device already mounted at [/a]"
+
 - id: local.zfs-dataset-missing
   says: |
     parent does not exist
@@ -72,3 +82,15 @@
   means: The volume group or pool is full.
   fix: Add a disk to the volume group or pool, or ask for a smaller volume.
   sample: has insufficient free space
+
+- id: local.zfs-creation-failed
+  says: "zfs: volume creation failed"
+  tier: general
+  reason: Undetermined
+  confidence: possible
+  or: [RemotePathMissing, BinaryMissing]
+  means: The node's zfs program did not make the volume. Only the node pod's log says why.
+  fix: >-
+    Check that the StorageClass's poolname is in 'zpool list' on that node, and that the driver finds zfs
+    there (NixOS and Talos keep it elsewhere). Then read the log of the openebs-zfs node pod.
+  sample: "zfs: volume creation failed"

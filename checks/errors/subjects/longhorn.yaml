@@ -49,3 +49,31 @@
   or: [DeviceMissing]
   means: Longhorn's engine has not started the volume's device yet.
   sample: There is no block device frontend for volume 7
+
+- id: longhorn.cannot-attach-now
+  says: Action [attach] not available
+  reason: VolumeUnhealthy
+  confidence: possible
+  means: >-
+    Longhorn offers no attach for the volume in its present state: it is faulted, or stuck attaching or
+    detaching.
+  fix: >-
+    Read the conditions and robustness of the Longhorn volume. If it is not scheduled, give Longhorn nodes
+    with room. If it is faulted, salvage a replica; delete none.
+  check: kubectl -n longhorn-system describe volumes.longhorn.io {volume}
+  sample: Action [attach] not available on the volume
+
+- id: longhorn.attach-timed-out
+  says: desc = volume {_} failed to attach to node
+  phase: [attach]
+  tier: vague
+  priority: high
+  reason: Undetermined
+  confidence: possible
+  or: [ServiceNotRunning, VolumeUnhealthy]
+  means: Longhorn did not get the volume's engine running on the node in time.
+  fix: >-
+    Check that {node} has open-iscsi, a running iscsid and the iscsi_tcp module. Then read the conditions of
+    the Longhorn volume, and the log of that node's instance-manager pod.
+  check: kubectl -n longhorn-system describe volumes.longhorn.io {volume}
+  sample: "rpc error: code = DeadlineExceeded desc = volume a failed to attach to node b"

@@ -103,6 +103,7 @@
     Name or service not known
     Temporary failure in name resolution
     lookup {server} on {_} read udp
+    DNS server lookup failed
   unless: |
     /api/v1/
     /apis/{_}k8s.io/
@@ -158,6 +159,7 @@
     getaddrinfo
     No address associated with hostname
     Name does not resolve
+    DNS lookup failed
   unless: symlink
   tier: loose
   reason: NameNotResolved

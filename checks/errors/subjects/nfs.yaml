@@ -93,6 +93,9 @@
   reason: BadMountOption
   or: [KernelFeatureMissing]
   means: The NFS client refuses an option. It may be misspelt, or ask for a version that this kernel lacks.
+  fix: >-
+    Correct the PersistentVolume's mountOptions, one option to an entry, and those of its StorageClass. If
+    they are right, the kernel of {node} lacks that NFS version: set another nfsvers=, or use another kernel.
   sample: an incorrect mount option was specified
 
 - id: nfs.unreachable

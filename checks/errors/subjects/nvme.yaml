@@ -45,16 +45,3 @@
   or: [RemotePathMissing, AccessDenied]
   means: The NVMe target rejected the connect command. It has no such subsystem, or does not admit this host.
   sample: Connect Invalid Data Parameter, subsysnqn
-
-- id: nvme.controller-unreachable
-  says: could not add new controller
-  with: <network error>
-  reason: ServerUnreachable
-  means: The NVMe target does not answer this node.
-  sample: "connection refused: could not add new controller"
-
-- id: nvme.no-subsystem
-  says: connect request for invalid subsystem {source}
-  reason: RemotePathMissing
-  means: The NVMe target has no such subsystem.
-  sample: connect request for invalid subsystem nas.test:/srv

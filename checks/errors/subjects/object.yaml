@@ -126,19 +126,28 @@
   fix: Correct the claim's dataSource. VolumeSnapshot {name} must be in the claim's namespace.
   sample: volumesnapshots.snapshot.storage.k8s.io "a" not found
 
+- id: object.driver-secret-lacks-key
+  says: |
+    missing ID field '{name}' in secrets
+    missing key field '{name}' in secrets
+  reason: ObjectMissing
+  subject: key {name}
+  means: The volume's Secret lacks a key that the driver reads.
+  fix: >-
+    Add the key {name} to the Secret that the volume or its class names. ceph-csi reads userID and userKey,
+    and older releases adminID and adminKey too.
+  sample: missing ID field 'userID' in secrets
+
 - id: object.empty
   says: |
     references non-existent secret key
     references non-existent config key
     no valid ipaddress found in endpoint address list
-    stage secrets cannot be nil or empty
-    provided secret is empty
-    missing ID field '{_}' in secrets
   tier: general
   reason: ObjectMissing
   means: An object that the volume refers to is empty, or lacks an entry.
-  fix: Fill in what the message names.
-  sample: references non-existent secret key
+  fix: Add the key that the pod lists to the Secret or ConfigMap, or the servers' addresses to the Endpoints.
+  sample: configmap references non-existent config key
 
 - id: object.custom-resource-missing
   says: |
@@ -159,6 +168,21 @@
     controller should have made it: check that it runs. {log}
   sample: replicas.acme.example.io "pvc-1" not found
 
+- id: object.driver-secret-not-named
+  says: |
+    stage secrets cannot be nil or empty
+    provided secret is empty
+  tier: general
+  reason: ObjectMissing
+  or: [InvalidVolumeSpec]
+  subject: the driver's Secret
+  means: "The driver got no Secret with the call: the class or the volume names none."
+  fix: >-
+    Name it in the StorageClass: csi.storage.k8s.io/provisioner-secret-name and -namespace, and the same for
+    node-stage and controller-expand. A volume that exists needs its own nodeStageSecretRef or
+    controllerExpandSecretRef.
+  sample: provided secret is empty
+
 - id: object.said-missing
   says: |
     <object> ~ <missing>
@@ -174,7 +198,9 @@
   tier: loose
   reason: ObjectMissing
   means: A Secret or another object that the volume refers to is missing, or lacks an entry.
-  fix: Create or fill in what the message names.
+  fix: >-
+    Check that the Secret which the volume or its class names exists in that namespace, and has every key that
+    the driver reads.
   sample: secret for the array login is empty
 
 - id: object.something-named-missing

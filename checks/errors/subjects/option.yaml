@@ -14,7 +14,9 @@
     option allow_other only allowed if
   reason: BadMountOption
   means: One of the volume's mount options works only with another, or with a setting of the node.
-  fix: Add what the message asks for (tls beside iam; user_allow_other in /etc/fuse.conf), or drop the option.
+  fix: >-
+    With iam or accesspoint, add tls to mountOptions. With allow_other, put user_allow_other in
+    /etc/fuse.conf. Or drop the option.
   sample: The "tls" option is required when mounting via "iam"
 
 - id: option.unknown
@@ -26,8 +28,9 @@
     unknown map option {option}
     Unknown parameter '{option}'
     unrecognized option {option}
-    fuse: unknown option
     unknown option {option}
+    fuse: unknown option `{option}'
+    fuse: unknown option(s): `-o {option}'
   with: |
     mount
     map
@@ -68,11 +71,11 @@
 
 - id: option.unknown-flag
   says: |
-    flag provided but not defined
     unexpected argument '{option}'
     unknown flag: {option}
-    unknown shorthand flag
-    unrecognized arguments
+    flag provided but not defined: -{option}
+    unknown shorthand flag: '{option}'
+    unrecognized arguments: --{option}
   phase: [mount]
   tier: general
   reason: BadMountOption

@@ -6,7 +6,8 @@
     relabel failed
     failed to relabel
     failed to set file label
-    lsetxattr
+    lsetxattr {_}
+    lsetxattr(label={_})
   unless: |
     stale {_} handle
     stale NFS file handle

@@ -75,6 +75,10 @@
   reason: PathReadOnly
   confidence: certain
   means: The path is on a read-only filesystem.
+  fix: >-
+    Point the hostPath or the chart's setting at a writable folder, such as under /var: Talos, Bottlerocket,
+    Flatcar and GKE's nodes keep most others read-only. If {path} should be writable, look in dmesg on {node}
+    for the error that made it read-only.
   sample: "mkdir /usr/plugins: read-only file system"
 
 - id: path.runtime-cannot-find
@@ -99,6 +103,18 @@
   means: The node is a virtual machine that does not see this folder of the desktop.
   fix: Add the folder to Docker Desktop's shared files.
   sample: "Mounts denied: The path /a is not shared from the host"
+
+- id: path.socket-taken-for-file
+  says: "hostPath type check failed: {path} is not a file"
+  with: .sock is not a file
+  priority: high
+  reason: PathMissing
+  or: [InvalidVolumeSpec]
+  means: The hostPath's type is File, and the path is a socket or is not there.
+  fix: >-
+    Set the hostPath's type to Socket. If {path} is not on {node}, point the volume at the socket that its
+    runtime has.
+  sample: "hostPath type check failed: /run/a.sock is not a file"
 
 - id: path.unnamed-not-shared
   says: |
@@ -127,6 +143,7 @@
     " : mkdir {path}: operation not permitted
     " : mkdir {path}: permission denied
     " : mkdir {path}: no such file or directory
+    path "{path}" does not exist
   unless: |
     special device /dev/
     stat /dev/
@@ -167,6 +184,7 @@
     remote {_} <path>
     no such file
     Volume Path
+    /volume-subpaths/
   phase: ["", mount]
   tier: loose
   reason: PathMissing

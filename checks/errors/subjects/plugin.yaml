@@ -21,6 +21,10 @@
   reason: PluginRemoved
   or: [DriverNotRegistered, WrongKubeletDir]
   means: No plugin here handles the volume's type. For a flexVolume, its driver was not found.
+  fix: >-
+    For a flexVolume, install its driver in this kubelet's --volume-plugin-dir. Otherwise move the volume to a
+    CSI driver, and set its reclaim policy to Retain before you replace it: the kubelet dropped glusterfs in
+    1.26, rbd and cephfs in 1.31, and k3s leaves more out.
   sample: failed to get Plugin from volumeSpec for volume "pv" err=no volume plugin matched
 
 - id: plugin.git-repo-disabled

@@ -10,8 +10,8 @@
   subject: the pod's volumes
   means: The API server refuses the pod's volumes or volumeMounts.
   fix: >-
-    Correct the field that the message names. Each volumeMount needs a volume of its name and a path of its
-    own.
+    Correct {field} in the pod's template. Each volumeMount needs a volume of its name and a mountPath of its
+    own; each volume needs one type, and a name of its own in lower case.
   sample: 'Pod "a" is invalid: spec.containers[0].volumeMounts[0].name: Not found: "b"'
 
 - id: pod.volume-type-forbidden
@@ -19,7 +19,10 @@
     violates PodSecurity ... hostPath volumes
     violates PodSecurity ... restricted volume types
     volumes are not allowed to be used
-  unless: would violate
+  unless: |
+    would violate
+    <provision step>
+    <driver call>
   reason: InvalidVolumeSpec
   subject: the namespace's pod security
   means: The namespace's security policy does not allow this type of volume.
@@ -121,15 +124,17 @@
 
 - id: pod.subpath-wrong-type
   says: |
-    error mounting "{_}" to rootfs ... not a directory
+    not a directory
     Are you trying to mount a directory onto a file
-  with: /volume-subpaths/
+  with: /volume-subpaths/ ... to rootfs
   reason: InvalidVolumeSpec
   subject: subPath
   means: >-
     The subPath is a folder where the container has a file, or the reverse. One that is missing becomes a
     folder.
-  fix: Make the subPath name a key or file that the volume has, and the mountPath that file's whole path.
+  fix: >-
+    Make the subPath name a key or file that the volume has, and the mountPath that file's whole path. That
+    path must not lie inside the mount of another ConfigMap or Secret: use one projected volume for both.
   sample: 'error mounting "/k/volume-subpaths/a/b/0" to rootfs at "/a.conf": not a directory'
 
 - id: pod.path-or-medium-refused
@@ -148,7 +153,9 @@
   tier: general
   reason: InvalidVolumeSpec
   means: The kubelet refuses the volume's medium, a path in it, or the way that the pod mounts it.
-  fix: Correct what the message names in the pod's volumes or volumeMounts.
+  fix: >-
+    In the pod, make each subPath and item path relative and free of '..'. An emptyDir with medium HugePages
+    needs a matching resource request.
   sample: unknown storage medium "Ram"
 
 - id: pod.subpath-failed
@@ -233,3 +240,12 @@
   means: No node suits the pod, for reasons other than its volumes.
   fix: Change the pod's requests, selector or tolerations, or add a node.
   sample: "0/3 nodes are available: 3 Insufficient memory."
+
+- id: pod.runtime-fails
+  says: failed to mount rootfs component
+  tier: bystander
+  reason: NotAVolumeProblem
+  subject: container
+  means: The runtime cannot put the image's layers together. No volume is involved.
+  fix: Look at the container runtime and its snapshotter on {node}.
+  sample: "failed to create containerd task: failed to mount rootfs component"

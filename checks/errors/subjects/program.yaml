@@ -64,6 +64,7 @@
     starting container process
     unable to start container process
     getting credentials
+  priority: high
   reason: BinaryMissing
   or: [BinaryNotVisible]
   means: A program that the mount runs was not found.

@@ -11,12 +11,9 @@
     spec is immutable after creation
   reason: InvalidVolumeSpec
   confidence: certain
+  subject: "{field}"
   means: The API server refuses the object as it is written, or a change to a field that cannot change.
-  fix: >-
-    Correct the field that the message names. One that is immutable takes a new object. Set the volume's
-    reclaim policy to Retain before you delete a bound claim or volume, and give a new volume a claimRef that
-    names its claim.
-  sample: 'The StorageClass "a" is invalid: parameters: Forbidden: updates to parameters are forbidden.'
+  sample: 'The PersistentVolumeClaim "a" is invalid: spec.accessModes: Required value'
 
 - id: request.bad-server-or-path
   says: |
@@ -45,12 +42,12 @@
   says: |
     field can not be less than
     spec is immutable after creation
-    is less than the size {_} for the source
-    must be greater than or equal in size
   reason: InvalidVolumeSpec
-  means: A claim cannot shrink, change its class, or be smaller than its source.
-  fix: Put the claim's spec back, or ask for at least the source's size. Else copy the data to a new claim.
-  sample: field can not be less than previous value
+  means: A claim cannot shrink, or change its class or access modes.
+  fix: >-
+    Put the old size, storageClassName and accessModes back in the manifest or the chart's values. To really
+    change them, copy the data to a new claim.
+  sample: spec is immutable after creation
 
 - id: request.statefulset-cannot-change
   says: updates to statefulset spec for fields other than
@@ -86,6 +83,44 @@
   means: An admission webhook refuses the volume as it is asked for.
   sample: 'CreateVolume: admission webhook "a.test" denied the request: no'
 
+- id: request.immutable
+  says: |
+    updates to parameters are forbidden
+    updates to provisioner are forbidden
+    updates to reclaimPolicy are forbidden
+    volumeBindingMode: ... field is immutable
+  priority: high
+  reason: InvalidVolumeSpec
+  confidence: certain
+  subject: the StorageClass
+  means: A StorageClass cannot be changed once it exists.
+  fix: Save the class, then delete it and create it again with the change. Its volumes stay as they are.
+  sample: 'The StorageClass "a" is invalid: parameters: Forbidden: updates to parameters are forbidden.'
+
+- id: request.volume-source-immutable
+  says: |
+    spec.persistentvolumesource is immutable
+    nodeAffinity: ... field is immutable
+  priority: high
+  reason: InvalidVolumeSpec
+  confidence: certain
+  subject: the PersistentVolume
+  means: A PersistentVolume's source and node affinity cannot be changed.
+  fix: >-
+    Put the old values back, or give the new volume another name. To replace it, set its reclaim policy to
+    Retain, then recreate the PersistentVolume with a claimRef that names its claim.
+  sample: spec.persistentvolumesource is immutable after creation
+
+- id: request.smaller-than-source
+  says: |
+    is less than the size {least} for the source
+    must be greater than or equal in size ... but source is {least}
+  reason: InvalidVolumeSpec
+  subject: the claim's size
+  means: A claim cannot be smaller than the snapshot or claim that it is made from.
+  fix: Make the claim anew, with spec.resources.requests.storage of {least} bytes or more.
+  sample: requested volume size 1 is less than the size 2 for the source snapshot a
+
 - id: request.mode-unsupported
   says: |
     <mode> ~ <invalid>
@@ -95,6 +130,7 @@
     only supports ~ <mode>
     only support ReadWriteOnce
     <mode> ~ only supported
+    multi writer field
   unless: |
     capability: rpc error
     capability set
@@ -103,8 +139,9 @@
   subject: access mode or volume mode
   means: The driver does not offer the access mode or volume mode that is asked for.
   fix: >-
-    Ask for one that it offers: a disk takes accessModes ReadWriteOnce. For ReadWriteMany, use a StorageClass
-    of a file service. An inline volume needs a driver that lists Ephemeral.
+    Set the claim's accessModes to [ReadWriteOnce] and its volumeMode to Filesystem, which every disk driver
+    offers. For pods on several nodes, use ReadWriteMany with the StorageClass of a file service (NFS, SMB,
+    CephFS). A claim has to be made anew for that.
   sample: Volume capabilities MULTI_NODE_MULTI_WRITER not supported
 
 - id: request.bad-volume-handle
@@ -120,6 +157,7 @@
     string underflow
     could not parse volume id
     can't find in /etc/fstab
+    volume id ~ unexpected format
   tier: general
   reason: InvalidVolumeSpec
   subject: volumeHandle
@@ -184,6 +222,10 @@
     cannot unmarshal
     error unmarshaling
     yaml: line
+    is a required parameter
+    can only contain
+    is only supported with
+    only one of
   unless: |
     <kubelet internals>
     <credential> is required
@@ -259,7 +301,6 @@
     Bad Request
     validation failed
     validation error
-    Field was not expected
     Unprocessable Entity
   phase: [provision, resize]
   tier: loose
@@ -269,13 +310,10 @@
   means: >-
     The storage API finds a field of the request invalid. Its value comes from the class or the driver's
     config.
-  fix: >-
-    Correct the field that the message names, in the StorageClass or the driver's config. If neither sets it,
-    upgrade the driver to a version that knows this release of the storage system.
   sample: refused with {"name":[{"message":"no","errno":22}]}
 
 - id: request.grpc-refused
-  codes: grpc:InvalidArgument grpc:OutOfRange grpc:AlreadyExists
+  codes: grpc:InvalidArgument grpc:OutOfRange
   phase: ["", provision, attach, resize]
   tier: loose
   reason: InvalidVolumeSpec
@@ -290,7 +328,6 @@
   confidence: possible
   or: [ObjectMissing]
   means: The driver refuses the volume's attributes, or what its Secret holds.
-  fix: Correct what the message names in the volume's volumeAttributes, volumeHandle or node Secret.
   sample: "rpc error: code = InvalidArgument desc = no flavour"
 
 - id: request.unsupported
@@ -300,6 +337,7 @@
     unsupported
     not compatible
     incompatible
+    only ~ is supported
   unless: operation not supported
   phase: [provision, attach, resize]
   tier: vague

@@ -69,3 +69,18 @@
   missing: SecretProviderClass
   means: The SecretProviderClass does not exist in the pod's namespace.
   sample: "secretproviderclass app/tls, error: not found"
+
+- id: secrets-store.vault-login-failed
+  says: "mount request: failed to login"
+  unless: |
+    <network error>
+    x509
+    Vault is sealed
+  reason: AccessDenied
+  owner: server
+  means: Vault refuses the pod's login, before any secret is read.
+  fix: >-
+    Check that the SecretProviderClass's roleName is a role of Vault's Kubernetes auth method, bound to the
+    pod's service account and namespace. Then check that method's config: the API server's address, its CA and
+    the issuer.
+  sample: "error making mount request: failed to login: Code: 403"

@@ -39,22 +39,17 @@
     is busy or already mounted
     device already mounted at
     mountpoint is not empty
+    device already in use and mounted elsewhere
+    already mounted in more than one place
+    appears mounted in multiple places
+    is still mounted, despite call to unmount
+    contains a mounted filesystem
   unless: |
     failed to mount device ... input/output error
     verifyMount
   reason: StaleMount
   means: An earlier mount is still there, and does not answer.
   sample: "stat /srv/a: host is down"
-
-- id: stale.device-still-mounted
-  says: |
-    device already in use and mounted elsewhere
-    already mounted in more than one place
-    appears mounted in multiple places
-    is still mounted, despite call to unmount
-  reason: StaleMount
-  means: An earlier mount of the device is still there on this node.
-  sample: device already in use and mounted elsewhere
 
 - id: stale.staging-gone
   says: |

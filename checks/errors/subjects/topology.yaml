@@ -34,10 +34,29 @@
   subject: the volume's node affinity
   means: The volume is tied to a node or zone where the pod cannot run.
   fix: >-
-    Add or free a node in the zone that the PersistentVolume's nodeAffinity names, or loosen the pod's node
-    selector. For new volumes, give the StorageClass volumeBindingMode: WaitForFirstConsumer.
+    See in the PersistentVolume's nodeAffinity which zone or node it is tied to. Add or free a node there that
+    the pod's selector and tolerations allow. If that node is gone for good, restore the data to a new claim.
+    For new volumes, give the StorageClass volumeBindingMode: WaitForFirstConsumer.
   check: kubectl describe pv {volume}
   sample: volume node affinity conflict
+
+- id: topology.volume-node-under-pressure
+  says: node.kubernetes.io/disk-pressure
+  with: |
+    volume node affinity conflict
+    didn't match PersistentVolume's node affinity
+  priority: high
+  reason: DiskFull
+  or: [TopologyMismatch]
+  subject: the node's disk
+  means: The other nodes cannot reach the volume, and a node that may hold it is tainted for disk pressure.
+  fix: >-
+    Free space on the node that has the disk-pressure taint, or grow its disk; the taint then goes by itself.
+    Delete nothing under a pod's volume folders.
+  check: kubectl describe pv {volume}
+  sample: >-
+    1 node(s) had untolerated taint {node.kubernetes.io/disk-pressure: }, 1 node(s) had volume node affinity
+    conflict
 
 - id: topology.no-place
   says: |

@@ -7,9 +7,25 @@
     still mounted by other references
     GetDeviceMountRefs check failed
     unmap failed: (16)
+    /mount: device or resource busy
+    /globalmount: device or resource busy
   reason: UnmountStuck
   means: An earlier use of the volume has not ended, so it does not unmount or detach.
   sample: "umount: /a: target is busy."
+
+- id: unmount.record-lost
+  says: |
+    vol_data.json: no such file or directory
+    failed to open volume data file
+  phase: [unmount, ""]
+  reason: UnmountStuck
+  owner: node
+  means: >-
+    The kubelet has lost its own record of the volume, vol_data.json, so it cannot ask the driver to unmount.
+  fix: >-
+    On {node}, make sure with findmnt that nothing is mounted in or below that volume's folder. Then remove
+    the empty folders with rmdir, and restart the kubelet. Upgrade the kubelet if it recurs.
+  sample: "open /k/vol_data.json: no such file or directory"
 
 - id: unmount.already-unmounted
   says: |

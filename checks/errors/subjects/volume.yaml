@@ -54,6 +54,27 @@
   fix: See on the storage backend why the volume is read-only on {node}.
   sample: "mkfs.xfs: cannot open /dev/sdb: Read-only file system"
 
+- id: volume.not-yet-created
+  says: |
+    status is creating
+    status is downloading
+    is currently creating
+    state is still creating
+    clone from snapshot is already in progress
+    clone from snapshot is pending
+  tier: general
+  reason: Transient
+  confidence: possible
+  or: [DriverFault]
+  means: The storage system is still making or copying the volume.
+  fix: >-
+    Wait: the call is tried again, and a large copy takes long. If every try makes a new volume and fails
+    alike, the driver does not wait for it: upgrade the driver.
+  lasting: >-
+    See on the storage system whether the copy makes progress. If every try makes a new volume, the driver
+    does not wait for it: upgrade the driver.
+  sample: Volume status must be available, but the status is creating
+
 - id: volume.unhealthy
   says: |
     <volume> ~ <unhealthy>
@@ -82,6 +103,7 @@
     invalid subsystem
     no {_} profile found
     no {_} policy found
+    entry doesn't exist
   unless: |
     free lun
     <kubelet internals>
@@ -93,7 +115,6 @@
   priority: low
   reason: RemotePathMissing
   means: The storage system does not find what the volume names.
-  fix: Compare the volume's handle and attributes with what exists in that account, region and zone.
   sample: share(docs) no longer exists
 
 - id: volume.said-stopped
@@ -123,6 +144,9 @@
   reason: Transient
   confidence: possible
   means: The storage system is busy with the volume or the machine. That should pass within minutes.
+  lasting: >-
+    See on the storage system which operation holds the volume or the machine, and let it finish or cancel it
+    there. {log}
   check: kubectl get volumeattachments
   sample: volume 12 is being restored
 

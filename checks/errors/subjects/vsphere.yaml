@@ -11,6 +11,7 @@
   says: |
     No file service enabled
     file services ~ disabled
+    no datastores found to create file volume
   reason: InvalidVolumeSpec
   or: [DriverMisconfigured]
   means: A ReadWriteMany claim on vSphere needs the vSAN file service.
@@ -18,7 +19,10 @@
   sample: No file service enabled vsan datastore is present
 
 - id: vsphere.volume-not-in-catalogue
-  says: Failed to retrieve datastore for vol
+  says: |
+    Failed to retrieve datastore for vol
+    not registered as a CNS volume
+    not registered as CNS volume
   reason: RemotePathMissing
   or: [CloudOperationFailed]
   owner: server
@@ -46,9 +50,10 @@
   sample: No compatible shared datastores found for storage policy "a"
 
 - id: vsphere.task-failed
-  codes: CnsFault
+  codes: CnsFault ManagedObjectNotFound
   unless: is not supported
   tier: vague
+  priority: high
   reason: CloudOperationFailed
   confidence: possible
   means: vCenter failed the task.

@@ -161,14 +161,14 @@ def test_it_opens_no_connection_and_starts_no_program(run, monkeypatch):
 
 
 def test_the_text_gives_cause_fault_evidence_and_fix(run):
-    assert run(failed('secret "tls" not found')) == (
+    assert run(failed('secret "db" not found')) == (
         0,
-        "ObjectMissing: Secret tls (certain)\n"
+        "ObjectMissing: Secret db (certain)\n"
         "  Cause     The Secret does not exist.\n"
         "  Fault     an API object, not the node\n"
         "  Affects   volume data\n"
-        '  Evidence  MountVolume.SetUp failed for volume "data" : secret "tls" not found\n'
-        "  Fix       Create Secret tls in NAMESPACE, or correct the name that refers to it.\n",
+        '  Evidence  MountVolume.SetUp failed for volume "data" : secret "db" not found\n'
+        "  Fix       Create Secret db in the pod's namespace, or correct the name that refers to it.\n",
     )
 
 

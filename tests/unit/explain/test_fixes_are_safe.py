@@ -48,6 +48,8 @@ def harms(text):
 def texts():
     wordings = [*usual_wording().values(), *(rule.wording for rule in all_rules())]
     yield from (text for each in wordings for text in (each.fix, each.check))
+    yield from (fix for each in wordings for _, fix in each.fix_in)
+    yield from (rule.entry.lasting for rule in all_rules())
     for dialect in load_table("dialects").values():
         yield from dialect.get("fixes", {}).values()
         yield from dialect.get("hangs", {}).values()

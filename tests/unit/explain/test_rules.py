@@ -163,7 +163,8 @@ def test_a_message_with_several_meanings_ranks_them_and_says_what_would_decide()
 
 def test_no_advice_forces_a_detach_before_fencing():
     fixes = [rule.wording.fix for rule in rules.all_rules() if rule.reason is Reason.MultiAttach]
-    assert fixes and all("fence it first" in fix for fix in fixes)
+    forcing = [fix for fix in fixes if re.search("detach|blocklist", fix)]
+    assert forcing and all("fence it first" in fix for fix in forcing)
 
 
 def test_every_phrase_matches_a_text_made_from_it():
@@ -183,7 +184,8 @@ def test_every_placeholder_is_one_that_gets_filled():
     )
     wordings = [*rules.usual_wording().values(), *(rule.wording for rule in rules.all_rules())]
     used = {name for wording in wordings for name in re.findall(r"\{(\w*)\}", " ".join(wording[:3]))}
-    assert used - set(known.split()) == {"install", "node_check", "log", "quota"}
+    from_the_message = {"quota", "field", "least", "identity", "verb", "resource"}
+    assert used - set(known.split()) == {"install", "node_check", "log", "restart", *from_the_message}
 
 
 def test_a_phrase_takes_whole_words_and_at_most_one_gap():

@@ -1,0 +1,111 @@
+"""Fixes that are put together from what a message names. Each is a template for those values."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from volready.checks.errors.model import Phase
+from volready.checks.model import Reason
+
+_NEW_CLASS = (
+    "A class cannot be edited: save it, then delete it and create it again, which leaves its volumes alone."
+)
+_NEW_VOLUME = (
+    "That cannot be edited: set the reclaim policy to Retain, then recreate the PersistentVolume with a "
+    "claimRef that names its claim."
+)
+_HOW_TO_REPLACE = {"provision": _NEW_CLASS, "attach": _NEW_VOLUME, "mount": _NEW_VOLUME}
+_NOT_THE_USERS = "If nothing there sets it, the driver does: check its config, and upgrade it."
+_OF_AN_OBJECT = ("spec.", "metadata.")
+_SECRETS_STORE = "secrets-store.csi.k8s.io"
+
+
+def setting_fix(known: Mapping[str, str], phase: Phase, *, is_inline: bool) -> str:
+    """What to change, to what, and in which object. `known` holds what `refused_setting` found."""
+    if known.get("field") == "size":
+        return _size_fix(known, phase)
+    holder, field = _holder(known, phase, is_inline=is_inline), known.get("field", "")
+    # A field of the storage API goes by another name in the class, if the class has it at all.
+    if not field or ("." in field and "/" not in field and not field.startswith(_OF_AN_OBJECT)):
+        return f"{_what_to_change(known)} Look for it in {holder}. {_NOT_THE_USERS}"
+    parts = [_what_to_change(known), f"It is in {holder}."]
+    if not is_inline and not field.startswith(_OF_AN_OBJECT) and known.get("driver") != _SECRETS_STORE:
+        parts.append(_HOW_TO_REPLACE.get(phase, ""))
+    return " ".join(filter(None, parts))
+
+
+def _size_fix(known: Mapping[str, str], phase: Phase) -> str:
+    refused = "The size {value} is refused." if "value" in known else "The size is refused."
+    if not _limit(known) and "sentence" in known:
+        refused = "The size is refused ({sentence})."
+    change = (
+        f"Set the claim's spec.resources.requests.storage to {_limit(known) or 'one that the class offers'}."
+    )
+    if phase == "resize":
+        return f"{refused} {change}"
+    return (
+        f"{refused} {change} A claim that is still Pending holds no data, and has to be made anew for that."
+    )
+
+
+def _limit(known: Mapping[str, str]) -> str:
+    if "allowed" in known:
+        return "one of {allowed}"
+    if "least" in known and "most" in known:
+        return "between {least} and {most}"
+    if "least" in known:
+        return "{least} or more"
+    return "{most} or less" if "most" in known else ""
+
+
+def _what_to_change(known: Mapping[str, str]) -> str:
+    if known.get("how") == "missing":
+        return "Set {field}, which is missing or empty."
+    if known.get("how") == "unknown":
+        return "The driver does not know {field}: correct its spelling, take it out, or upgrade the driver."
+    if known.get("how") == "ratio":
+        return "Lower {field}, or ask for a larger volume: the ratio of the two is too high."
+    limit = _limit(known)
+    if "field" not in known and "allowed" in known:
+        return "A value is refused. It must be one of {allowed}."
+    if "field" in known and limit:
+        refused = "{field} {value} is refused." if "value" in known else "The value of {field} is refused."
+        return f"{refused} It must be {limit}."
+    reason = " ({sentence})" if "sentence" in known else ""
+    if "field" in known:
+        return f"Change or take out {{field}}, which is refused{reason}."
+    return f"A setting is refused{reason}."
+
+
+def _holder(known: Mapping[str, str], phase: Phase, *, is_inline: bool) -> str:
+    of_class = "StorageClass {storage_class}" if "storage_class" in known else "the StorageClass"
+    if known.get("field", "").startswith(_OF_AN_OBJECT):
+        return "the manifest, or in the chart's values behind it"
+    if known.get("driver") == _SECRETS_STORE:
+        return "the parameters of the SecretProviderClass, or in the pod's csi volume"
+    if is_inline:
+        return "the pod's volume {volume}"
+    if phase == "provision":
+        return f"the parameters of {of_class}"
+    if phase == "resize":
+        return "the claim's new size, or in the disk's own settings on the storage system"
+    if phase in ("attach", "mount"):
+        return "the PersistentVolume's spec.csi.volumeAttributes, or in the Secret that it names"
+    return "the StorageClass's parameters, or in the PersistentVolume's volumeAttributes"
+
+
+def what_is_named(reason: Reason, known: Mapping[str, str]) -> str:
+    """A sentence to stand before the usual fix. Empty if the message names nothing."""
+    if reason is Reason.AccessDenied and "permission" in known:
+        scope = " on {scope}" if "scope" in known else ""
+        whom = "{identity}" if "identity" in known else "the driver's identity"
+        return f"Grant {{permission}}{scope} to {whom}."
+    if reason is Reason.AccessDenied and "identity" in known:
+        return "The identity that is refused is {identity}."
+    if reason is Reason.QuotaExceeded and "quota" in known:
+        return "The quota is {quota}."
+    if reason is Reason.MultiAttach and "holder" in known:
+        return "Pod {holder} has the volume."
+    if reason in (Reason.ObjectMissing, Reason.DriverMisconfigured) and known.get("how") == "missing":
+        return "{field} is missing or empty."
+    return ""
