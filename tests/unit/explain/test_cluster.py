@@ -25,6 +25,8 @@ NO_HELPER = Finding(
 
 
 class Api:
+    kubectl_flags = ()
+
     def __init__(self, objects=None):
         self.objects, self.asked, self.events = objects or {}, [], {}
 
