@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from volready.agent.cluster.kinds import KeyHolder
+from volready.agent.cluster.origin import Gap
 from volready.agent.cluster.store import Cluster
 from volready.agent.common.objects import Ref
 from volready.agent.faults.case import Case
@@ -31,8 +32,7 @@ def of_readers(review: Review) -> dict[Ref, Prediction]:
             own = [each for each in case.problems if not refs.isdisjoint(each.cause.objects)]
             predictions[user.ref] = Prediction(title_of(user), merged(own))
     for each in changed:
-        gaps = (cluster.gap(kind, each.namespace) for kind in ("Deployment", "StatefulSet", "Pod"))
-        if (gap := next(filter(None, gaps), None)) and _may_lose_a_key(cluster, each):
+        if (gap := _gap_in_users(cluster, each.namespace)) and _may_lose_a_key(cluster, each):
             why = "It may lose a key, and it is not known which workloads take that."
             predictions[each.ref] = Prediction(
                 str(each.ref), [Case(cluster, each.ref).unknown("object.not-known", gap, why)]
@@ -51,6 +51,14 @@ def _users_in(cluster: Cluster, namespace: str) -> Iterator[Pod | Workload]:
             yield each
 
 
+def _gap_in_users(cluster: Cluster, namespace: str) -> Gap | None:
+    """Files leave out the kinds of which a cluster has none."""
+    gaps = [cluster.gap(kind, namespace) for kind in ("Deployment", "StatefulSet", "DaemonSet", "Pod")]
+    return next(filter(None, gaps), None) if cluster.origin.is_live or all(gaps) else None
+
+
 def _may_lose_a_key(cluster: Cluster, new: KeyHolder) -> bool:
+    if new.ref.kind == "Secret" and not new.keys:  # a controller fills it
+        return False
     old = cluster.existing_with_keys(new.ref)
     return old is not None and not set(old.keys) <= set(new.keys)

@@ -10,7 +10,15 @@ import pytest
 import yaml
 
 from tests.lab.harness.manifests import manifest
-from tests.lab.prediction.objects import claim, deployment, from_config_map, from_secret, pod, storage_class, uses
+from tests.lab.prediction.objects import (
+    claim,
+    deployment,
+    from_config_map,
+    from_secret,
+    pod,
+    storage_class,
+    uses,
+)
 from tests.unit.predict.clusters import EBS, TWO_NODES
 from volready.agent.cli import main
 
@@ -98,10 +106,16 @@ def kustomize(write, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
 
 
-@pytest.mark.parametrize("flags", ["-k repo/prod", "-f repo/prod", "-f repo/prod/kustomization.yaml", "-f repo"])
+@pytest.mark.parametrize(
+    "flags", ["-k repo/prod", "-f repo/prod", "-f repo/prod/kustomization.yaml", "-f repo"]
+)
 def test_only_the_overlay_is_rendered_and_findings_point_at_its_sources(predict, kustomize, flags):
     (entry,) = predict(None, TWO_NODES, *flags.split()).workloads
-    assert (entry["name"], entry["file"], entry["line"]) == ("Deployment default/prod-app", "repo/base/app.yaml", 3)
+    assert (entry["name"], entry["file"], entry["line"]) == (
+        "Deployment default/prod-app",
+        "repo/base/app.yaml",
+        3,
+    )
 
 
 def test_what_cannot_be_rendered_is_never_fine(predict, kustomize, write):
@@ -131,7 +145,9 @@ def several(count=12):
     return [deployment(from_secret(f"keys-{index}"), name=f"app-{index}") for index in range(count)]
 
 
-DOCUMENTS = "# one\n\n---\n---\n# two\n" + yaml.safe_dump_all(several()).replace("---\n", "--- # next\n\n# x\n")
+DOCUMENTS = "# one\n\n---\n---\n# two\n" + yaml.safe_dump_all(several()).replace(
+    "---\n", "--- # next\n\n# x\n"
+)
 LIST = {"kind": "List", "note": 'a "{" in \\ text', "items": several()}
 FORMS = {
     "documents": DOCUMENTS,
@@ -179,7 +195,9 @@ def test_a_name_stays_text(predict):
 
 def test_markdown_fits_in_a_comment(predict):
     text = predict(several(200), TWO_NODES, output="markdown").out
-    assert text.startswith("# Not ready: 200 would fail") and "more are left out" in text and len(text) < 65_536
+    assert (
+        text.startswith("# Not ready: 200 would fail") and "more are left out" in text and len(text) < 65_536
+    )
 
 
 def test_a_cluster_that_does_not_answer_passes_nothing(predict, write):
@@ -199,7 +217,9 @@ def test_a_cluster_that_does_not_answer_passes_nothing(predict, write):
 def test_the_pre_commit_hook_stops_only_what_fails(write):
     (hook,) = yaml.safe_load((Path(__file__).parents[3] / ".pre-commit-hooks.yaml").read_text())
     command = [*shlex.split(hook["entry"])[1:], *hook["args"]]
-    write({"app.yaml": [deployment(from_secret())], "mkdocs.yml": "site_name: shop", "release.yaml": [RELEASE]})
+    write(
+        {"app.yaml": [deployment(from_secret())], "mkdocs.yml": "site_name: shop", "release.yaml": [RELEASE]}
+    )
     assert main(command) == 0
     write({"claim.yaml": [claim(size="10GB")]})
     assert main(command) == 1

@@ -72,9 +72,9 @@ def in_use(source, **details):
     [
         ({"hostPath": {"path": "/data"}}, "pass"),
         (csi(EBS), "pass"),
-        (csi(EBS, fsType="btrfs"), UNKNOWN),
+        (csi(EBS, fsType="xfs"), UNKNOWN),
         (csi(LONGHORN), UNKNOWN),
-        (csi(NFS_DRIVER), UNKNOWN),
+        (csi(NFS_DRIVER, volumeAttributes={"server": "files", "share": "/a"}), UNKNOWN),
         (csi(OWN_DRIVER), UNKNOWN),
         (nfs(), UNKNOWN),
     ],
@@ -265,4 +265,6 @@ def test_unknown_is_allowed_only_if_something_was_judged(predict):
         return predict(manifests, without_agents(), "--allow-unknown").status
 
     assert [status([pod(nfs())]), status([pod(from_secret())]), status([secret()])] == [0, 1, 3]
-    assert predict([pod(nfs())], without_agents(), "--allow-unknown", output="text").out.startswith("Not known")
+    assert predict([pod(nfs())], without_agents(), "--allow-unknown", output="text").out.startswith(
+        "Not known"
+    )
