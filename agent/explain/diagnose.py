@@ -15,6 +15,7 @@ from volready.agent.explain.findings import Findings, findings_of
 from volready.agent.explain.ranking import is_decisive, ranked
 from volready.agent.explain.readings import open_questions, read_causes, undetermined
 from volready.agent.faults.case import Case
+from volready.agent.faults.lost_node import HELD_BY_DEAD_NODE
 from volready.agent.faults.problem import Cause, FaultType
 from volready.agent.faults.review import Review
 from volready.agent.report.explanation import Explanation
@@ -234,7 +235,8 @@ def _terminating(case: Case, found: Findings, current: list[Message]) -> Explana
         if each.id == "claim.being-deleted" or each.reason is Reason.UnmountStuck
     ]
     if silent := nodes.kubelet_silent(case):
-        return Explanation([silent, *own])
+        held = [each for each in found.proven if each.id == HELD_BY_DEAD_NODE.id]
+        return Explanation([*own, *held] if held else [silent, *own])
     unmounting = [each for each in current if each.stage in (Stage.UNMOUNT, Stage.UNKNOWN)]
     causes = own + [each for meanings in read_causes(case, unmounting) for each in open_questions(meanings)]
     guessed = list(guesses.guess_terminating(case))

@@ -38,12 +38,14 @@ def findings_of(review: Review, case: Case, said_to_be_held: Collection[str] = (
     else:
         examined = review.of_existing_pod(case)
         problems = merged([*conclusions(examined), *_holders(examined, said_to_be_held)])
+        if case.pod.has_mounted:
+            problems += (each for volume in case.volumes for each in review.of_growth(case, volume))
         found.notes = nodes.what_the_agent_checked(examined, problems)
     for problem in problems:
         cause = replace(problem.cause, nodes=tuple(problem.nodes)) if problem.nodes else problem.cause
         if not _is_cause(case, problem):
             continue
-        found.blocks |= problem.effect is Effect.BLOCKS
+        found.blocks |= problem.effect is Effect.BLOCKS and cause.reason is not Reason.ResizeStuck
         if problem.is_about_placement:
             found.placement.append(cause)
         elif problem.is_from_agent:
@@ -75,6 +77,7 @@ def _of_claim(review: Review, case: Case) -> Iterator[Problem]:
         yield from (each for each in plan.problems if each.nodes is None)
     if not case.cluster.users_of(case.ref):  # or they tell of it
         yield from review.of_volume(case, volume)
+    yield from review.of_own_objects(volume)
     if volume.pv:
         named = {ref: keys for ref, keys in volume.requires.items() if ref.kind in ("Secret", "Endpoints")}
         yield from required_objects(case, review.context, volume, named)

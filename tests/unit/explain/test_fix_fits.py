@@ -123,7 +123,7 @@ def test_live_it_names_the_pod_to_restart_and_the_version():
     api = WithLogs(attached=True, log="")
     api.objects[EVENTS] = [event("uid-web", mounting(PANIC))]
     found = explain_pod(api, "default", "web").causes[0]
-    assert found.id == "driver.crashed" and "disk-csi:1" in found.fix
+    assert found.id == "driver-fault.crashed" and "disk-csi:1" in found.fix
     assert found.fix.index("drain node1") < found.fix.index("kubectl delete pod here -n csi")
 
 

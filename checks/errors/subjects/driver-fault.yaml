@@ -1,0 +1,191 @@
+# The driver has gone wrong by itself. These go by the form of the error: no bug is listed.
+
+- id: driver-fault.crashed
+  says: |
+    panic: runtime error
+    panic runtime error
+    panic occurred
+    observed a panic
+    recovered from panic
+    panicked at
+    nil pointer dereference
+    index out of range [{_}]
+    slice bounds out of range
+    assignment to entry in nil map
+    interface conversion:
+    fatal error: concurrent map
+    Cannot read properties of
+    Cannot read property
+    is not a function
+    TypeError:
+    ReferenceError:
+    AttributeError:
+    KeyError:
+    IndexError:
+    UnboundLocalError:
+    NullPointerException
+    Marshal called with nil
+    desc = panic: {_}
+  with: |
+    <driver call>
+    <node step>
+    <attach step>
+    <provision step>
+    csi
+  priority: high
+  reason: DriverFault
+  means: The driver's code crashed in this call. That is a bug in the driver.
+  fix: >-
+    Nothing that you wrote should crash a driver. Upgrade it, or go back a release if this began with an
+    upgrade. Until then a restart may clear it. {restart} If only a hand-written volume sets it off, compare
+    that with one that the driver made.
+  sample: "rpc error: code = Internal desc = panic: runtime error: slice bounds out of range"
+
+- id: driver-fault.device-name-taken
+  says: |
+    Attachment point {_} is already in use
+    disk at LUN {_} already exists
+  priority: high
+  reason: DriverFault
+  or: [CloudOperationFailed]
+  means: >-
+    The driver picked a device name or LUN that the machine already uses, for a disk of its image or a stuck
+    attachment.
+  fix: >-
+    Nothing in the workload is wrong. Upgrade the driver: newer ones try another device name. Until then, move
+    the pod to another node, and look for disks that are stuck attaching or detaching on {node}.
+  sample: Attachment point /dev/xvdaa is already in use
+
+- id: driver-fault.controller-ended
+  says: |
+    code = Unavailable desc = error reading from server
+    code = Unavailable desc = transport is closing
+  phase: [provision, attach, resize]
+  tier: general
+  reason: DriverFault
+  confidence: possible
+  or: [DriverMisconfigured]
+  means: The driver's controller ended in the middle of the call. It crashes, or runs out of memory.
+  fix: >-
+    {log} Add --previous to see why it ended. If it was OOMKilled, raise its memory limit. After a panic,
+    check its cloud config, and upgrade the driver.
+  sample: "rpc error: code = Unavailable desc = error reading from server: EOF"
+
+- id: driver-fault.impossible-state
+  says: |
+    should not happen
+    should never happen
+    shouldn't happen
+    this is a bug
+    is likely a bug
+    report this bug
+    please file a bug
+    failed for unknown reason
+    assertion failed
+    implementation error
+    error while marshaling
+    volume content source missing
+    created volume capacity {_} less than requested
+  tier: general
+  priority: high
+  reason: DriverFault
+  means: The driver, or Kubernetes' code that calls it, has met a state that it does not expect.
+  sample: "rpc error: code = Internal desc = two records for one id, this should never happen"
+
+- id: driver-fault.call-incomplete
+  says: |
+    volume id not provided
+    volume id missing in request
+    missing volume id
+    staging target not provided
+    staging target path missing
+    missing staging target path
+    target path not provided
+    target path missing in request
+    volume capability not provided
+    volume capabilities not provided
+    volume capability missing in request
+    device path not provided
+    volume name not provided
+  with: <driver call>
+  tier: general
+  reason: DriverFault
+  confidence: possible
+  or: [DriverMisconfigured]
+  means: >-
+    The call to the driver lacks a field that Kubernetes fills in, so the driver and its sidecars or CSIDriver
+    object do not fit together.
+  fix: >-
+    Nothing in the workload is wrong. Install the driver, its sidecars and its CSIDriver object
+    (attachRequired) from one release that supports this Kubernetes version.
+  sample: "rpc error: code = InvalidArgument desc = Staging target not provided"
+
+- id: driver-fault.malformed-request
+  says: |
+    Field was not expected
+    Extra inputs are not permitted
+    unexpected keyword argument
+    Could not find member '{_}' on object
+    Additional properties are not allowed
+    no such API version
+    unsupported API version
+    unknown method
+    method not found
+    cannot unmarshal {_} into Go struct field
+  codes: >-
+    InvalidParameterConflictingProperties InvalidRequestContent InvalidApiVersionParameter
+    NoRegisteredProviderFound MalformedXML http:405
+  unless: |
+    yaml
+    secrets store objects
+  tier: general
+  reason: DriverFault
+  confidence: possible
+  or: [DriverMisconfigured]
+  means: >-
+    The driver and the storage API do not agree on the form of a call, as when one of them has been upgraded.
+  fix: >-
+    Nothing in the claim is wrong. Upgrade the driver to a release that supports this version of the storage
+    system.
+  sample: 'rpc error: code = Internal desc = {"share.paths": "Field was not expected"}'
+
+- id: driver-fault.own-leftover
+  says: |
+    already been created with a different size
+    already exists ~ different size
+    already exists ~ different
+    already exists
+    already exist
+  codes: "*AlreadyExists grpc:AlreadyExists"
+  unless: |
+    operation with the given
+    operation already exists
+    StorageAccountAlreadyExists
+    BucketAlreadyExists
+  phase: [provision]
+  tier: loose
+  priority: high
+  reason: DriverFault
+  confidence: possible
+  or: [InvalidVolumeSpec]
+  means: >-
+    The driver trips over something that it made itself in an earlier try, which timed out or was throttled.
+  fix: >-
+    Nothing in the claim is wrong, unless the class gives every volume the same name. {restart} If that does
+    not clear it, upgrade the driver, and see in its log why the first try failed.
+  sample: "could not make the share: ShareAlreadyExists"
+
+- id: driver-fault.cannot-read-own-value
+  says: |
+    strconv.{_} parsing
+    unexpected end of JSON input
+    is not valid JSON
+  unless: |
+    <setting>
+    <option>
+  tier: vague
+  reason: DriverFault
+  confidence: possible
+  or: [InvalidVolumeSpec]
+  means: The driver cannot read a value that it got from a tool or from the storage API.
+  sample: 'strconv.Atoi: parsing "sdb": invalid syntax'
