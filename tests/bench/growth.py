@@ -66,7 +66,7 @@ def cpu_seconds(program, shape, count):
 
 
 def main():
-    count = int(sys.argv[1]) if sys.argv[1:] else 500
+    count = int(sys.argv[1]) if sys.argv[1:] else 1000
     print(f"{'CPU seconds, less those for one object':<44}{count:>8}{count * 10:>8}{'growth':>8}")
     for program in (VOLREADY, *sys.argv[2:]):
         print(program)
