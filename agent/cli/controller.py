@@ -14,6 +14,7 @@ from volready.agent.common import log, web
 from volready.agent.common.errors import UnavailableError, UsageError
 from volready.agent.conditions.node import HEARTBEAT
 from volready.agent.conditions.report import SILENT_SECONDS
+from volready.agent.controller.auditor import Auditor
 from volready.agent.controller.labels import WithdrawalLimit
 from volready.agent.controller.metrics import controller_metrics
 from volready.agent.controller.service import Controller
@@ -27,7 +28,8 @@ It needs no access to any host, and stopping it removes nothing.
 
 examples:
   volready controller
-  volready controller --max-withdrawn 2 --stale-after 30m"""
+  volready controller --max-withdrawn 2 --stale-after 30m
+  volready controller --audit-every 5m"""
 
 
 def _limit(text: str) -> WithdrawalLimit:
@@ -55,6 +57,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default=SILENT_SECONDS,
         help="how long an agent may be silent before its conditions turn Unknown",
     )
+    parser.add_argument(
+        "--audit-every",
+        metavar="5m",
+        type=options.duration,
+        help="also run `volready audit` so often, and export what it finds as metrics; default: never",
+    )
     options.add_listen_argument(parser, 9642)
     parser.add_argument(
         "--listen-probes",
@@ -68,6 +76,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not re.fullmatch(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", args.needs_namespace):
         raise UsageError(f"--needs-namespace: '{args.needs_namespace}' is not a namespace's name")
+    if args.audit_every and args.config == "-":
+        raise UsageError("--audit-every reads the config file for each audit, so --config cannot be -")
     catalog = load_catalog(args.config)
     client = connect(args, page_bytes=PAGE_BYTES, attended=False)
     stop, signals = threading.Event(), []
@@ -76,6 +86,8 @@ def run(args: argparse.Namespace) -> int:
     log.info(f"volready {__version__} controller is starting")
     if args.stale_after < 2 * HEARTBEAT:
         log.warning(f"agents report every {HEARTBEAT:g}s, so this --stale-after may mark live ones as silent")
+    flags = {"config": args.config, "kubeconfig": args.kubeconfig, "context": args.context}
+    auditor = Auditor(args.audit_every, flags) if args.audit_every else None
     controller = Controller(
         client,
         stop,
@@ -83,6 +95,7 @@ def run(args: argparse.Namespace) -> int:
         stale_after=args.stale_after,
         limit=args.max_withdrawn,
         catalog=catalog,
+        auditor=auditor,
     )
     if args.listen:
         web.start(
@@ -99,5 +112,7 @@ def run(args: argparse.Namespace) -> int:
             raise UnavailableError(controller.health.crashed)
         time.sleep(0.5)
     stop.set()
+    if auditor:
+        auditor.end()
     controller.election.resign()
     return 0

@@ -38,6 +38,8 @@ examples:
   volready status --kubelet-version 1.31       what would that upgrade break?
   volready status -o json | jq -r '.nodes[] | select(.families.rbd == "fail").name'
 
+It covers nodes only. For pods, claims and volumes, run `volready audit`.
+
 exit status: 0 all pass, 1 something fails, 3 something is not known, 2 bad usage"""
 
 

@@ -65,6 +65,8 @@ def controller_metrics(controller: Controller) -> Iterator[Metric]:
     yield CounterMetricFamily("volready_controller_api_errors", "Failed requests and broken watches.", errors)
     if not is_leader:
         return  # or a sum over the replicas would count each node twice
+    if controller.auditor:
+        yield from controller.auditor.metrics()
     yield gauge("controller_needs_bytes", "The size of the published needs.", len(publisher.text.encode()))
     meaning = "1 if needs were left out or loosened to fit."
     yield gauge("controller_needs_truncated", meaning, publisher.is_truncated)

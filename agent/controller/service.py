@@ -7,6 +7,7 @@ from functools import partial
 
 from volready.agent.common.health import Health
 from volready.agent.controller.api_errors import ApiErrorLog
+from volready.agent.controller.auditor import Auditor
 from volready.agent.controller.election import REQUEST_SECONDS, Election
 from volready.agent.controller.labeller import NodeLabeller, WatchedNode
 from volready.agent.controller.labels import WithdrawalLimit
@@ -29,7 +30,9 @@ class Controller:
         stale_after: float,
         limit: WithdrawalLimit,
         catalog: Catalog,
+        auditor: Auditor | None,
     ) -> None:
+        self.auditor = auditor
         self.api_errors, self.health, self.catalog = ApiErrorLog(), Health(), catalog
         self.election = Election(
             Client(client.credentials, timeout=REQUEST_SECONDS), self.api_errors, namespace
@@ -55,6 +58,8 @@ class Controller:
         self.nodes.start(self.health)
         self.health.start("publisher", lambda: self.publisher.run(stop))
         self.health.start("labeller", lambda: self.labeller.run(stop))
+        if auditor:
+            self.health.start("auditor", lambda: auditor.run(stop, self.election.may_write))
 
     def _node_changed(self, key: Key | None, old: WatchedNode | None, new: WatchedNode | None) -> None:
         if key is None or (old and old.for_needs) != (new and new.for_needs):

@@ -12,7 +12,6 @@ from volready.agent.faults.age import age_of, has_lasted
 from volready.agent.faults.case import Case
 from volready.agent.faults.plans import ClaimCase
 from volready.agent.faults.problem import Effect, FaultType, Problem
-from volready.agent.faults.recovery import RETAIN as RETAIN
 from volready.agent.faults.recovery import as_json, command, kubectl, names_of, only_if
 from volready.agent.volumes.meta import ApiObject
 from volready.agent.volumes.model import Claim, PersistentVolume, Volume

@@ -55,6 +55,7 @@ def _notes(survey: Survey) -> Iterator[str]:
         yield f"only the server, and not the path, was checked for {listing(survey.partly_checked)}"
     if survey.controller.state == "unknown":
         yield f"it is not known whether the controller runs: {survey.controller.detail}"
+    yield "this covers nodes only; for pods, claims and volumes, run 'volready audit'"
 
 
 def _upgrade(survey: Survey) -> Iterator[TextTable]:

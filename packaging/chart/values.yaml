@@ -63,6 +63,9 @@ controller:
   # Serve /metrics on the pod's address, not only on loopback. It names your storage servers.
   # agent.exposeMetrics and each switch under monitoring imply it.
   exposeMetrics: false
+  # Run `volready audit` so often, such as 5m, and export what it finds. This lets the controller read
+  # every pod, workload, event and ConfigMap, but no Secret. A memory limit of 256Mi then becomes 640Mi.
+  auditEvery: ""
   # The settings from here on also serve the Job that cleans up after `helm uninstall`.
   priorityClassName: ""
   nodeSelector:

@@ -43,6 +43,7 @@ CHANGED = {
         "maxUnavailable": 2,
         "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": NO_AGENT}},
     },
+    "controller": {"auditEvery": "20s"},
     "shareNeedsWithNodes": True,
 }
 
@@ -310,7 +311,7 @@ def test_every_query_of_the_alerts_and_the_dashboard_finds_real_metrics(release,
         full_volume(node1),
         node2.lacking(MOUNT),
     ):
-        for target in (target for panel in panels for target in panel["targets"]):
+        for target in (target for panel in panels for target in panel.get("targets", ())):
             query = target["expr"].replace("$__rate_interval", "1m")
             (labels, *_) = wait_for(query, lambda query=query: prometheus.labels(query))
             assert set(re.findall(r"{{(\w+)}}", target.get("legendFormat", ""))) <= labels.keys(), query

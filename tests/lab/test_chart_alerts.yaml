@@ -152,3 +152,147 @@ tests:
               description: >-
                 It has under 10% of its space or inodes left, or will be full within four days.
                 Expand it or free some space. `volready status` names the claim.
+
+  - name: stuck pods and Pending claims page once for each cause, across a change of leader
+    interval: 1m
+    input_series:
+      - series: volready_audit_stuck_pods{pod="old",id="object.missing"}
+        values: 3x5 stale
+      - series: volready_audit_stuck_pods{pod="new",id="object.missing"}
+        values: _x5 3x15
+      - series: volready_audit_stuck_pods{pod="new",id="attachment.limit"}
+        values: _x5 1x4 stale
+      - series: volready_audit_pending_claims{id="class.no-default"}
+        values: 2x20
+    alert_rule_test:
+      - {eval_time: 9m, alertname: VolreadyPodsStuck}
+      - eval_time: 16m
+        alertname: VolreadyPodsStuck
+        exp_alerts:
+          - exp_labels: {severity: warning, id: object.missing}
+            exp_annotations:
+              summary: "3 pod(s) are stuck on storage: object.missing."
+              description: "`volready audit --details object.missing` names them, and gives the steps."
+      - eval_time: 11m
+        alertname: VolreadyClaimsPending
+        exp_alerts:
+          - exp_labels: {severity: warning, id: class.no-default}
+            exp_annotations:
+              summary: "2 claim(s) stay Pending: class.no-default."
+              description: "`volready audit --details class.no-default` names them, and gives the steps."
+
+  - name: each problem of the audit raises its own alert
+    interval: 1m
+    input_series:
+      - series: volready_audit_problems{id="attachment.detach-fails",status="fail",reason="UnmountStuck"}
+        values: 1x20
+      - series: volready_audit_problems{id="resize.failed",status="fail",reason="ResizeStuck"}
+        values: 2x20
+      - series: volready_audit_problems{id="volume.filling",status="warn",reason="DiskFull"}
+        values: 4x20
+      - series: volready_audit_problems{id="driver.controller-down",status="fail",reason="DriverDown"}
+        values: 1x20
+      - series: volready_audit_problems{id="claim.deletion-erases-data",status="warn",reason="DataLoss"}
+        values: 1x20
+    alert_rule_test:
+      - eval_time: 11m
+        alertname: VolreadyDetachStuck
+        exp_alerts:
+          - exp_labels: {severity: warning, id: attachment.detach-fails}
+            exp_annotations:
+              summary: "1 volume(s) do not detach: attachment.detach-fails."
+              description: "`volready audit --details attachment.detach-fails` names them, and gives the steps."
+      - eval_time: 11m
+        alertname: VolreadyResizeStuck
+        exp_alerts:
+          - exp_labels: {severity: warning, id: resize.failed}
+            exp_annotations:
+              summary: "2 volume(s) do not finish growing: resize.failed."
+              description: "`volready audit --details resize.failed` names them, and gives the steps."
+      - eval_time: 11m
+        alertname: VolreadyVolumesShortOfRoom
+        exp_alerts:
+          - exp_labels: {severity: warning, id: volume.filling}
+            exp_annotations:
+              summary: "4 volume(s) are short of room: volume.filling."
+              description: "`volready audit --details volume.filling` names them, and gives the steps."
+      - eval_time: 11m
+        alertname: VolreadyDriverDown
+        exp_alerts:
+          - exp_labels: {severity: critical, id: driver.controller-down}
+            exp_annotations:
+              summary: "A storage driver is down: driver.controller-down."
+              description: "`volready audit --details driver.controller-down` names them, and gives the steps."
+      - eval_time: 1m
+        alertname: VolreadyDataAtRisk
+        exp_alerts:
+          - exp_labels: {severity: critical, id: claim.deletion-erases-data}
+            exp_annotations:
+              summary: "A deletion that is under way will destroy 1 volume(s): claim.deletion-erases-data."
+              description: "`volready audit --details claim.deletion-erases-data` names them, and gives the steps."
+
+  - name: what is ignored, or only alike, raises none
+    interval: 1m
+    input_series:
+      - series: volready_audit_problems{id="attachment.few-slots",status="warn",reason="AttachLimit"}
+        values: 1x20
+      - series: volready_audit_problems{id="resize.failed",status="ignored",reason="ResizeStuck"}
+        values: 1x20
+      - series: volready_audit_problems{id="mount.disk-full",status="fail",reason="DiskFull"}
+        values: 1x20
+      - series: volready_audit_problems{id="class.provisioner-gone",status="warn",reason="DriverDown"}
+        values: 1x20
+    alert_rule_test:
+      - {eval_time: 20m, alertname: VolreadyDetachStuck}
+      - {eval_time: 20m, alertname: VolreadyResizeStuck}
+      - {eval_time: 20m, alertname: VolreadyVolumesShortOfRoom}
+      - {eval_time: 20m, alertname: VolreadyDriverDown}
+      - {eval_time: 20m, alertname: VolreadyDataAtRisk}
+      - {eval_time: 20m, alertname: VolreadyAuditStale}
+
+  - name: an audit that stops succeeding after 40 minutes is stale
+    interval: 1m
+    input_series:
+      - series: volready_audit_last_success_timestamp_seconds
+        values: 0+60x40 2400x40
+      - series: volready_audit_interval_seconds
+        values: 300x81
+    alert_rule_test:
+      - {eval_time: 60m, alertname: VolreadyAuditStale}
+      - eval_time: 72m
+        alertname: VolreadyAuditStale
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: The storage audit fails, or does not finish.
+              description: >-
+                Its other alerts are out of date, and cannot fire for new problems. The controller's log says why.
+
+  - name: so is one that never succeeds, in a controller that keeps restarting
+    interval: 1m
+    input_series:
+      - series: volready_audit_last_success_timestamp_seconds
+        values: 0x3 stale _x4 0x3 stale _x4 0x3 stale _x4 0x3 stale _x4 0x3 stale _x4
+      - series: volready_audit_interval_seconds
+        values: 300x3 stale _x4 300x3 stale _x4 300x3 stale _x4 300x3 stale _x4 300x3 stale _x4
+    alert_rule_test:
+      - eval_time: 35m
+        alertname: VolreadyAuditStale
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: The storage audit fails, or does not finish.
+              description: >-
+                Its other alerts are out of date, and cannot fire for new problems. The controller's log says why.
+
+  - name: one that is turned off is not
+    interval: 1m
+    input_series:
+      - series: volready_audit_last_success_timestamp_seconds
+        values: 0+60x20 stale
+      - series: volready_audit_interval_seconds
+        values: 60x20 stale
+    alert_rule_test:
+      - {eval_time: 29m, alertname: VolreadyAuditStale}
+      - {eval_time: 39m, alertname: VolreadyAuditStale}
+      - {eval_time: 45m, alertname: VolreadyAuditStale}

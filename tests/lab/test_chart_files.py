@@ -303,8 +303,36 @@ def test_the_alerts_fire_as_they_should():
     cases = Path(__file__).with_name("test_chart_alerts.yaml")
     run("promtool", "check", "rules", CHART / "files/alerts.yaml")
     run("promtool", "test", "rules", cases)
-    for rule in yaml.safe_load((CHART / "files/alerts.yaml").read_text())["groups"][0]["rules"]:
-        assert f"alertname: {rule['alert']}\n" in cases.read_text()
+    for group in yaml.safe_load((CHART / "files/alerts.yaml").read_text())["groups"]:
+        for rule in group["rules"]:
+            assert f"alertname: {rule['alert']}\n" in cases.read_text()
+
+
+def test_the_ids_that_alerts_name_exist():
+    source = "".join(each.read_text() for each in (CHECKOUT / "agent/faults").glob("*.py"))
+    patterns = re.findall(r'id=~"(\w+)\[\.\]\((.+)\)"', (CHART / "files/alerts.yaml").read_text())
+    ids = [f"{subject}.{name}" for subject, names in patterns for name in names.split("|")]
+    assert ids and [each for each in ids if f'"{each}"' not in source] == []
+
+
+@pytest.mark.parametrize("helm", HELM)
+def test_only_the_audit_lets_the_controller_read_pods_and_nothing_lets_it_read_secrets(helm):
+    def settings(**values):
+        objects = render({"controller": values}, helm=helm)
+        controller = objects["Deployment/controller"]
+        return (
+            {name for rule in objects["ClusterRole/controller"]["rules"] for name in rule["resources"]},
+            [each for each in arguments(controller) if "audit" in each],
+            pod_spec(controller)["containers"][0]["resources"]["limits"]["memory"],
+        )
+
+    for off in ({}, {"auditEvery": None}):
+        resources, *rest = settings(**off)
+        assert "pods" not in resources and rest == [[], "256Mi"]
+    resources, *rest = settings(auditEvery="5m")
+    assert "pods" in resources and rest == [["--audit-every=5m"], "640Mi"]
+    assert not resources & {"*", "secrets", "pods/log", "nodes/proxy"}
+    assert settings(auditEvery="5m", resources={"limits": {"memory": "1Gi"}})[2] == "1Gi"
 
 
 def test_your_own_drivers_and_families_reach_the_controller():

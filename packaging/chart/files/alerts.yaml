@@ -1,4 +1,4 @@
-# Prometheus rules. None fires once for each node. All but the last are on the controller's metrics.
+# Prometheus rules. None fires once for each node. All but VolreadyVolumeFillingUp are on the controller's metrics.
 # `server` is HOSTS or HOSTS/PATH; by `hosts`, a dead server with many volumes pages once.
 groups:
   - name: volready
@@ -99,3 +99,98 @@ groups:
           description: >-
             It has under 10% of its space or inodes left, or will be full within four days.
             Expand it or free some space. `volready status` names the claim.
+
+  # These need controller.auditEvery. The audit has already waited for what may pass by itself.
+  - name: volready-audit
+    rules:
+      - alert: VolreadyPodsStuck
+        expr: |-
+          max without (instance, pod) (volready_audit_stuck_pods) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value }} pod(s) are stuck on storage: {{ $labels.id }}."
+          description: "`volready audit --details {{ $labels.id }}` names them, and gives the steps."
+
+      - alert: VolreadyClaimsPending
+        expr: |-
+          max without (instance, pod) (volready_audit_pending_claims) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value }} claim(s) stay Pending: {{ $labels.id }}."
+          description: "`volready audit --details {{ $labels.id }}` names them, and gives the steps."
+
+      - alert: VolreadyDetachStuck
+        expr: |-
+          max without (instance, pod, status, reason) (
+            volready_audit_problems{status=~"fail|warn", id=~"attachment[.](detach-fails|deletion-stuck|held-by-dead-node|stale|node-gone)"}
+          ) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value }} volume(s) do not detach: {{ $labels.id }}."
+          description: "`volready audit --details {{ $labels.id }}` names them, and gives the steps."
+
+      - alert: VolreadyResizeStuck
+        expr: |-
+          max without (instance, pod, status, reason) (
+            volready_audit_problems{status=~"fail|warn", reason="ResizeStuck"}
+          ) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value }} volume(s) do not finish growing: {{ $labels.id }}."
+          description: "`volready audit --details {{ $labels.id }}` names them, and gives the steps."
+
+      - alert: VolreadyVolumesShortOfRoom
+        expr: |-
+          max without (instance, pod, status, reason) (
+            volready_audit_problems{status=~"fail|warn", id=~"volume[.](full|filling)"}
+          ) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value }} volume(s) are short of room: {{ $labels.id }}."
+          description: "`volready audit --details {{ $labels.id }}` names them, and gives the steps."
+
+      - alert: VolreadyDriverDown
+        expr: |-
+          max without (instance, pod, status, reason) (
+            volready_audit_problems{status="fail", reason="DriverDown"}
+          ) > 0
+        for: 10m
+        labels:
+          severity: critical
+        annotations:
+          summary: "A storage driver is down: {{ $labels.id }}."
+          description: "`volready audit --details {{ $labels.id }}` names them, and gives the steps."
+
+      - alert: VolreadyDataAtRisk
+        expr: |-
+          max without (instance, pod, status, reason) (
+            volready_audit_problems{status=~"fail|warn", reason="DataLoss"}
+          ) > 0
+        for: 0m
+        labels:
+          severity: critical
+        annotations:
+          summary: "A deletion that is under way will destroy {{ $value }} volume(s): {{ $labels.id }}."
+          description: "`volready audit --details {{ $labels.id }}` names them, and gives the steps."
+
+      - alert: VolreadyAuditStale
+        # Over time, so that a controller that keeps restarting does not reset the alert.
+        expr: |-
+          time() - max without (instance, pod) (max_over_time(volready_audit_last_success_timestamp_seconds[10m]))
+          > 3 * max without (instance, pod) (max_over_time(volready_audit_interval_seconds[10m]))
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The storage audit fails, or does not finish."
+          description: Its other alerts are out of date, and cannot fire for new problems. The controller's log says why.

@@ -1,7 +1,11 @@
 {{- if .Values.controller.enabled }}
 {{- $controller := .Values.controller }}
 {{- $names := dict "component" "controller" "namespace" .Release.Namespace }}
-{{- $pod := dict "values" $controller "root" . }}
+{{- $pod := dict "values" (deepCopy $controller) "root" . }}
+{{- /* The default limit has no room for the audit of a large cluster. */}}
+{{- if and $controller.auditEvery (eq (dig "resources" "limits" "memory" "" $controller | toString) "256Mi") }}
+{{- $_ := set $pod.values.resources.limits "memory" "640Mi" }}
+{{- end }}
 {{- $config := merge (deepCopy ($controller.config | default dict)) (pick (.Values.agent.config | default dict) "families" "drivers") }}
 {{- $restart := empty $config | ternary (dict) (dict "checksum/config" (toYaml $config | sha256sum)) }}
 {{- $monitoring := .Values.monitoring }}
@@ -36,6 +40,22 @@ rules:
   {{- /* With no names, the rule would cover every ConfigMap. */}}
   {{- with $controller.cephConfigMaps }}
   - {apiGroups: [""], resources: [configmaps], resourceNames: {{ toJson . }}, verbs: [list, watch]}
+  {{- end }}
+  {{- if $controller.auditEvery }}
+  # For the audit. Secrets, logs and nodes/proxy are left out: each would give away credentials.
+  - apiGroups: [""]
+    resources:
+      [pods, persistentvolumeclaims, persistentvolumes, nodes, namespaces, events, endpoints, configmaps,
+       resourcequotas, limitranges, replicationcontrollers]
+    verbs: [get, list]
+  - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets, replicasets], verbs: [get, list]}
+  - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [get, list]}
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses, volumeattachments, csinodes, csidrivers, csistoragecapacities, volumeattributesclasses]
+    verbs: [get, list]
+  - {apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshots], verbs: [get, list]}
+  - {apiGroups: [secrets-store.csi.x-k8s.io], resources: [secretproviderclasses], verbs: [get]}
+  - {apiGroups: [longhorn.io], resources: [volumes], verbs: [get, list]}
   {{- end }}
 ---
 {{ include "volready.binding" (dict "kind" "ClusterRole" "component" "controller" "root" .) }}
@@ -88,6 +108,9 @@ spec:
             - --stale-after={{ $controller.staleAfter }}
             - --listen={{ if not $exposed }}127.0.0.1{{ end }}:9642
             - --listen-probes=:9643
+            {{- with $controller.auditEvery }}
+            - --audit-every={{ . }}
+            {{- end }}
             {{- if $config }}
             - --config=/etc/volready/config.yaml
             {{- end }}
