@@ -50,12 +50,13 @@ def _summary(survey: Survey) -> Iterator[str]:
 
 
 def _notes(survey: Survey) -> Iterator[str]:
+    if survey.groups:
+        yield "this covers nodes only; for pods, claims and volumes, run 'volready audit'"
     yield from survey.driver_notes
     if survey.partly_checked:
         yield f"only the server, and not the path, was checked for {listing(survey.partly_checked)}"
     if survey.controller.state == "unknown":
         yield f"it is not known whether the controller runs: {survey.controller.detail}"
-    yield "this covers nodes only; for pods, claims and volumes, run 'volready audit'"
 
 
 def _upgrade(survey: Survey) -> Iterator[TextTable]:

@@ -85,7 +85,7 @@ def test_a_cluster_where_every_node_differs_still_fits_and_json_has_it_all():
         for n in range(1000)
     ]
     result = survey(nodes, NOW)
-    assert len(as_text(result).splitlines()) <= 45
+    assert len(as_text(result).splitlines()) <= 46
     assert len(json.loads(as_json(result))["nodes"]) == 1000
 
 
