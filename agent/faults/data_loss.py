@@ -50,6 +50,13 @@ VOLUME_DELETED = FaultType(
     subject="{pv}",
     effect=Effect.RISK,
 )
+STILL_NEEDED = FaultType(
+    "object.removed-by-change",
+    Reason.ObjectMissing,
+    "The change removes {needed}, and no new pod starts without it.",
+    "Keep it in the manifests, or take it out of the pods that name it.",
+    subject="{needed}",
+)
 
 
 @dataclass(frozen=True)

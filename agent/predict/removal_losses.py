@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from volready.agent.cluster.nodes import NodeSet
 from volready.agent.cluster.origin import Gap
 from volready.agent.cluster.store import Cluster
 from volready.agent.common.objects import Ref
@@ -18,6 +19,7 @@ from volready.agent.predict.removal_users import (
     Succession,
     User,
     Users,
+    first_pod,
     has_claims,
     names_claim,
     ordinal_of,
@@ -33,8 +35,13 @@ _BY_HAND = "Find the claims that it made, and set their volumes' reclaim policy 
 
 def add_losses(forecast: Forecast, cluster: Cluster, change: Change) -> None:
     """Each volume gets an entry, under the name of its claim."""
-    problems = _Survey(Removal(cluster, change)).problems()
+    removal = Removal(cluster, change)
+    problems = _Survey(removal).problems()
     entries = {each.name: each for each in forecast.predictions}
+    for ref, problem in _still_needed(removal):
+        if entry := entries.get(str(ref)):
+            entry.problems = merged([problem, *entry.problems])
+            entry.nodes = entry.unchecked = NodeSet()
     for ref, problem in problems.items():
         if entry := entries.get(str(ref)):
             entry.problems = merged([problem, *entry.problems])
@@ -44,6 +51,23 @@ def add_losses(forecast: Forecast, cluster: Cluster, change: Change) -> None:
         forecast.why_unjudged = ""
         if not problems:
             forecast.notes.insert(0, NOTHING_LOST)
+
+
+def _still_needed(removal: Removal) -> Iterator[tuple[Ref, Problem]]:
+    """The cluster still has what is to be pruned, so the workloads that name it seem fine."""
+    cluster, manifests = removal.cluster, removal.cluster.manifests
+    if not removal.removed:
+        return
+    for user in manifests.objects.values():
+        if not isinstance(user, User):
+            continue
+        pod = first_pod(user)
+        needed = [*pod.spec.environment, *(each for each in pod.claims if each not in pod.planned_claims)]
+        needed += (ref for volume in pod.volumes(cluster.catalog) for ref in volume.requires)
+        for ref in dict.fromkeys(needed):
+            if ref in removal.removed and not (manifests.get(ref) or manifests.possible_maker(ref)):
+                case = Case(cluster, user.ref)
+                yield user.ref, case.problem(data_loss.STILL_NEEDED, *removal.removed[ref], needed=ref)
 
 
 class _Survey:
@@ -181,14 +205,25 @@ class _Survey:
             elif gap := self._gap_behind(ref):
                 self._note_unknown(ref, gap)
         for new in cluster.manifests.objects.values():
-            if not isinstance(new, Workload) or new.retention.when_scaled != "Delete":
-                continue
-            if cluster.existing(new.ref) or new.ref in previous.objects:
-                continue
-            gap = cluster.origin.gap(new.ref.kind, new.namespace, "get")
-            has_data = any(names_claim(new, each.ref) for each in self._claims_in(new.namespace))
-            if gap and (has_data or cluster.gap(CLAIM, new.namespace)):
+            if isinstance(new, Workload) and (gap := self._gap_before(new)):
                 self._note_unknown(new.ref, gap)
+
+    def _gap_before(self, new: Workload) -> Gap | None:
+        """Why the version that a workload replaces is not known, where that could hide a loss."""
+        cluster = self._cluster
+        if (
+            not has_claims(new)
+            or cluster.existing(new.ref)
+            or new.ref in self._removal.change.previous.objects
+        ):
+            return None
+        gap = cluster.origin.gap(new.ref.kind, new.namespace, "get")
+        # Files that hold no workload are too common to count against a new claim.
+        may_move = gap and cluster.origin.is_live and self._users.empty_claims(new)
+        if not gap or not (may_move or new.retention.when_scaled == "Delete"):
+            return None
+        claims = [each for each in self._claims_in(new.namespace) if may_move or names_claim(new, each.ref)]
+        return gap if claims or cluster.gap(CLAIM, new.namespace) else None
 
     def _gap_behind(self, ref: Ref) -> Gap | None:
         """Why the volumes that a removed object leads to may not all have been seen."""

@@ -19,7 +19,7 @@ from tests.lab.harness.network import Network
 from tests.lab.harness.process import VOLREADY
 from tests.lab.harness.wait import wait_for
 from tests.lab.prediction.objects import STORAGE
-from tests.lab.prediction.removals import ERASED, RETAINED, SCENARIOS
+from tests.lab.prediction.removals import ERASED, RETAINED, SCENARIOS, app
 
 QUIET_SECONDS = 8  # for which nothing more may be erased; the volume controller looks every 2
 CASES = [(each, helm) for helm in (4, 3) for each in SCENARIOS]
@@ -136,7 +136,11 @@ def played(request):
             )
             for name, policy in ((ERASED, "Delete"), (RETAINED, "Retain"))
         )
-        releases = [Release(cluster, each["scenario"], each["helm"]) for each in asked]
+        releases = [
+            Release(cluster, scenario, helm)
+            for scenario, helm in CASES
+            if any((each["scenario"], each["helm"]) == (scenario, helm) for each in asked)
+        ]
         for step in (Release.install, Release.write_data, Release.predict, Release.change):
             for release in releases:
                 step(release)
@@ -163,3 +167,18 @@ def test_exactly_the_volumes_called_destroyed_are_gone(played, scenario, helm):
     assert release.erased == release.doomed, release.causes
     ids = {"app-" if name.startswith("app-") else name: cause["id"] for name, cause in release.causes.items()}
     assert ids == scenario.expected
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(("scenario", "helm"), [(SCENARIOS[0], 4)], ids=["unchanged-4"])
+@pytest.mark.parametrize("refused", ["persistentvolumes", "persistentvolumeclaims", "deployments"])
+def test_what_may_not_be_read_is_unknown(played, scenario, helm, refused):
+    release = played[scenario.name, helm]
+    cluster, user = release.cluster, f"system:serviceaccount:default:no-{refused}"
+    allowed = {"persistentvolumes", "persistentvolumeclaims", "deployments", "pods"} - {refused}
+    cluster.grant(user, [{"apiGroups": ["*"], "resources": sorted(allowed), "verbs": ["get", "list"]}])
+    question = ["-f", "-"] if refused == "deployments" else ["--delete", "pvc/data"]
+    argv = [VOLREADY, "predict", *question, "-n", release.namespace, "--kubeconfig", cluster.kubeconfig(user)]
+    done = cluster.network.run([*argv, "-o", "json"], input=yaml.safe_dump_all(app("new")), check=False)
+    ids = [cause["id"] for entry in json.loads(done.stdout)["workloads"] for cause in entry["causes"]]
+    assert done.returncode != 0 and [each for each in ids if each.startswith("data.")] == ["data.not-known"]

@@ -70,6 +70,7 @@ def test_five_thousand_nodes_on_one_screen():
         "      Last heard: 2027-01-15T07:00:00Z. See its log; if it was removed, run `volready cleanup`.",
         "?     no agent has reported on 1 node: new",
         "      Install the agent there, or leave them out with -l.",
+        "Note: this covers nodes only; for pods, claims and volumes, run 'volready audit'",
     ]
 
 

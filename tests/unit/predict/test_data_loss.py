@@ -4,7 +4,16 @@ import pytest
 import yaml
 
 from tests.lab.harness.manifests import manifest
-from tests.lab.prediction.objects import claim, config_map, csi, deployment, stateful_set, uses, volume
+from tests.lab.prediction.objects import (
+    claim,
+    config_map,
+    csi,
+    deployment,
+    from_config_map,
+    stateful_set,
+    uses,
+    volume,
+)
 from tests.lab.prediction.removals import DESTROYED, HELM_KEEP, LEFT, REPLACED, app, database, marked, placed
 from tests.unit.predict.clusters import EBS, node
 
@@ -187,6 +196,16 @@ def test_replicas_that_are_left_out_fall_back_only_if_they_were_applied(predict)
     assert losses(predict(new, [*claims, live])) == {}
     applied = marked(live, {APPLIED: '{"spec": {"replicas": 2}}'})
     assert losses(predict(new, [*claims, applied])) == {"data-app-1": DESTROYED}
+
+
+def test_a_workload_fails_if_it_names_what_is_pruned(prune):
+    def ids(old, new):
+        answer = prune(old, [*stored(policy="Retain"), config_map(), node("n1")], new)
+        return [each["id"] for each in answer.workloads[0]["causes"]]
+
+    web = deployment(uses(), from_config_map())
+    assert ids([claim(), config_map(), web], [web]).count("object.removed-by-change") == 2
+    assert "object.removed-by-change" not in ids([marked(claim(), HELM_KEEP), web], [web])
 
 
 def test_a_volumes_own_manifest_counts(predict, prune):
