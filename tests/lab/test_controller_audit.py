@@ -63,7 +63,7 @@ def test_an_audit_counts_as_a_success_only_with_its_rights(cluster):
 def test_stuck_pods_and_claims_reach_the_alerts_and_the_dashboard(cluster):
     allow_the_audit(cluster)
     accepted = claim("accepted", storageClassName="absent")
-    accepted["metadata"]["annotations"] = {"volready/ignore": "object.missing"}
+    accepted["metadata"]["annotations"] = {"volready/ignore": "claim.class-missing"}
     cluster.apply(
         [
             pod("web", uses("absent")),
@@ -90,7 +90,7 @@ def test_stuck_pods_and_claims_reach_the_alerts_and_the_dashboard(cluster):
             "alerts", lambda: firing() == {"VolreadyPodsStuck", "VolreadyClaimsPending"}, 240, explain=said
         )
         assert metric(cluster, "volready_audit_stuck_pods", id="object.missing") == 1, said()
-        assert metric(cluster, "volready_audit_pending_claims", id="object.missing") == 1, said()
+        assert metric(cluster, "volready_audit_pending_claims", id="claim.class-missing") == 1, said()
         for target in (target for panel in panels for target in panel.get("targets", ())):
             assert "volready_audit" not in target["expr"] or prometheus.labels(target["expr"]), target
     refused = [
