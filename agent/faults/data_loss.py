@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
@@ -185,14 +186,16 @@ def _size(claim: Claim | None, pv: PersistentVolume | None) -> str:
 
 def _snapshots(cluster: Cluster, loss: Loss) -> str:
     claim = loss.claim
-    ready = [
-        each
-        for each in cluster.all(Snapshot, claim.namespace)
-        # An older one is of an earlier claim of that name.
-        if each.claim_name == claim.name
-        and each.is_ready
-        and (each.created or claim.created) >= claim.created
-    ]
+
+    def by_claim() -> dict[str, list[Snapshot]]:
+        found = defaultdict(list)
+        for each in cluster.all(Snapshot, claim.namespace):
+            found[each.claim_name].append(each)
+        return found
+
+    own = cluster.indexed(("snapshots by claim", claim.namespace), by_claim).get(claim.name, [])
+    # An older one is of an earlier claim of that name.
+    ready = [each for each in own if each.is_ready and (each.created or claim.created) >= claim.created]
     if not ready:
         gap = cluster.gap("VolumeSnapshot", claim.namespace)
         return f"Whether it has a snapshot is not known. {gap.why}" if gap else "It has no VolumeSnapshot."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -24,6 +25,8 @@ from volready.agent.predict.removal_users import (
     names_claim,
     ordinal_of,
     ordinals,
+    stem,
+    stems_of,
 )
 from volready.agent.report.forecast import Forecast, Prediction
 from volready.agent.volumes.model import CLAIM, Claim, PersistentVolume
@@ -65,7 +68,7 @@ def _still_needed(removal: Removal) -> Iterator[tuple[Ref, Problem]]:
         needed = [*pod.spec.environment, *(each for each in pod.claims if each not in pod.planned_claims)]
         needed += (ref for volume in pod.volumes(cluster.catalog) for ref in volume.requires)
         for ref in dict.fromkeys(needed):
-            if ref in removal.removed and not (manifests.get(ref) or manifests.possible_maker(ref)):
+            if ref in removal.removed and not manifests.get(ref):
                 case = Case(cluster, user.ref)
                 yield user.ref, case.problem(data_loss.STILL_NEEDED, *removal.removed[ref], needed=ref)
 
@@ -74,6 +77,13 @@ class _Survey:
     def __init__(self, removal: Removal) -> None:
         self._removal, self._cluster, self._users = removal, removal.cluster, Users(removal)
         self._unknown: dict[Ref, Problem] = {}
+        outlines = removal.change.previous.outlines
+        # The removed resources for which an operator may have made claims.
+        self._operated = [
+            ref
+            for ref in removal.removed
+            if ref.kind not in RESOURCES and (ref not in outlines or outlines[ref].asks_operator_for_storage)
+        ]
 
     def problems(self) -> dict[Ref, Problem]:
         """Of several things that befall one claim, the first that is found counts."""
@@ -102,6 +112,17 @@ class _Survey:
         self._cluster.knows_all(Claim, namespace)
         return [each for each in self._cluster.kept_in(CLAIM, namespace) if isinstance(each, Claim)]
 
+    def _claims_of(self, user: User) -> list[Claim]:
+        def by_stem() -> dict[str, list[Claim]]:
+            found = defaultdict(list)
+            for claim in self._claims_in(user.namespace):
+                found[stem(claim.ref)].append(claim)
+            return found
+
+        index = self._cluster.indexed(("claims by stem", user.namespace), by_stem)
+        alike = (claim for each in sorted(stems_of(user)) for claim in index.get(each, ()))
+        return [claim for claim in alike if names_claim(user, claim.ref)]
+
     def _deleted_claims(self) -> Iterator[Loss]:
         for namespace in self._removal.namespaces:
             for claim in self._claims_in(namespace):
@@ -117,12 +138,11 @@ class _Survey:
     def _dropped_claims(self) -> Iterator[Loss]:
         for succession in self._users.successions():
             old = succession.old
-            claims = self._claims_in(old.namespace)
+            claims = self._claims_of(old)
             if gap := self._cluster.gap(CLAIM, old.namespace):
                 self._note_unknown(old.ref, gap)
             for claim in claims:
-                is_its = names_claim(old, claim.ref) and not data_loss.is_ephemeral(claim)
-                if is_its and (loss := self._loss_in(succession, claim)):
+                if not data_loss.is_ephemeral(claim) and (loss := self._loss_in(succession, claim)):
                     yield loss
 
     def _loss_in(self, succession: Succession, claim: Claim) -> Loss | None:
@@ -181,12 +201,9 @@ class _Survey:
 
     def _operator_of(self, claim: Claim) -> Ref | None:
         """A removed resource whose operator may delete this claim, although it does not own it."""
-        for ref in self._removal.removed:
-            if ref.kind in RESOURCES or ref.namespace != claim.namespace:
-                continue
-            outline = self._removal.change.previous.outlines.get(ref)
+        for ref in self._operated:
             is_named = f"-{ref.name}-" in f"-{claim.name}-" or ref.name in claim.labels.values()
-            if is_named and (not outline or outline.asks_operator_for_storage):
+            if is_named and ref.namespace == claim.namespace:
                 return ref
         return None
 
@@ -222,7 +239,7 @@ class _Survey:
         may_move = gap and cluster.origin.is_live and self._users.empty_claims(new)
         if not gap or not (may_move or new.retention.when_scaled == "Delete"):
             return None
-        claims = [each for each in self._claims_in(new.namespace) if may_move or names_claim(new, each.ref)]
+        claims = self._claims_in(new.namespace) if may_move else self._claims_of(new)
         return gap if claims or cluster.gap(CLAIM, new.namespace) else None
 
     def _gap_behind(self, ref: Ref) -> Gap | None:
@@ -233,9 +250,8 @@ class _Survey:
             return cluster.gap(CLAIM, ref.name)
         if outline and outline.defined_kind:
             return cluster.gap(CLAIM) or cluster.gap("StatefulSet")
-        if ref.kind not in RESOURCES:
-            has_storage = not outline or outline.asks_operator_for_storage
-            return cluster.gap(CLAIM, ref.namespace) if has_storage else None
+        if ref in self._operated:
+            return cluster.gap(CLAIM, ref.namespace)
         if ref.kind not in (CLAIM, "PersistentVolume", "Pod", *WORKLOADS):
             return None
         live = cluster.existing(ref)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -42,6 +43,15 @@ def names_claim(user: User, claim: Ref) -> bool:
     return ordinal_of(user, claim) is not None or claim in first_pod(user).claims
 
 
+def stems_of(user: User) -> set[str]:
+    """To find claims and their users by: each name without the digits at its end."""
+    return {stem(each) for each in first_pod(user).claims}
+
+
+def stem(claim: Ref) -> str:
+    return claim.name.rstrip("0123456789")
+
+
 def ordinals(workload: Workload, replicas: int | None) -> range:
     return range(workload.first_ordinal, workload.first_ordinal + (1 if replicas is None else replicas))
 
@@ -60,15 +70,15 @@ class Users:
                 yield Succession(old, new)
             elif not old and self.empty_claims(new):
                 newcomers.append(new)
+        by_identity: dict[object, User] = {_identity(new): new for new in newcomers if first_pod(new).labels}
         for old in self._gone():
-            yield Succession(old, next((new for new in newcomers if _may_replace(new, old)), None))
-        for new in newcomers:  # a renamed workload, where it is not known that the old one goes
-            for old in self._existing(new.namespace, ("Deployment", "StatefulSet")):
-                is_left = old.ref not in self._cluster.manifests.objects and not self._removal.why_gone(
-                    old.ref
-                )
-                if is_left and has_claims(old) and _has_same_pods(new, old):
-                    yield Succession(old, new)
+            yield Succession(old, _successor(old, newcomers, by_identity))
+        # A renamed workload, where it is not known that the old one goes.
+        for namespace in dict.fromkeys(each.namespace for each in newcomers):
+            for old in self._existing(namespace):
+                renamed = by_identity.get(_identity(old))
+                if renamed and has_claims(old) and not self._removal.why_gone(old.ref):
+                    yield Succession(old, renamed)
 
     def _as_it_is(self, ref: Ref) -> User | None:
         found = self._cluster.existing(ref) or self._removal.change.previous.objects.get(ref)
@@ -83,22 +93,19 @@ class Users:
             return bool(before) and not (before[0] in after and before[-1] in after)
         return False
 
-    def _existing(self, namespace: str, kinds: tuple[str, ...]) -> list[Workload]:
-        """As they are in the cluster."""
-        found = []
-        for kind in kinds:
-            for each in self._cluster.all_of_kind(Workload, kind, namespace):
-                live = (
-                    self._cluster.existing(each.ref) if each.ref in self._cluster.manifests.objects else each
-                )
-                if isinstance(live, Workload):
-                    found.append(live)
-        return found
+    def _existing(self, namespace: str) -> list[Workload]:
+        """The Deployments and StatefulSets of the cluster that no manifest changes."""
+        return [
+            each
+            for kind in ("Deployment", "StatefulSet")
+            for each in self._cluster.all_of_kind(Workload, kind, namespace)
+            if each.ref not in self._cluster.manifests.objects
+        ]
 
     def _gone(self) -> Iterator[User]:
         refs = [*self._removal.removed]
         for namespace in self._removal.namespaces:  # an operator's, which go with its resource
-            refs += (each.ref for each in self._existing(namespace, ("Deployment", "StatefulSet")))
+            refs += (each.ref for each in self._existing(namespace))
         for ref in dict.fromkeys(refs):
             old = self._as_it_is(ref) if ref.kind in ("Pod", *WORKLOADS) else None
             is_made_again = isinstance(old, Pod) and old.owners
@@ -149,32 +156,48 @@ class Users:
 
     def remaining_user(self, claim: Ref) -> Ref | None:
         """A workload or a pod that still names the claim after the change."""
-        kinds = ("Deployment", "StatefulSet", "DaemonSet", "CronJob")
-        for kind in kinds:
-            for workload in self._cluster.all_of_kind(Workload, kind, claim.namespace):
-                if names_claim(workload, claim) and not self._removal.why_gone(workload.ref):
-                    return workload.ref
+        for user in self._staying(claim.namespace).get(stem(claim), ()):
+            if names_claim(user, claim):
+                return user.ref
         for pod in self._cluster.users_of(claim):
             makers = [pod.ref, *pod.owners, *map(made_for, pod.owners)]
             is_changed = any(each in self._cluster.manifests.objects for each in makers)
             if not is_changed and not self._removal.why_gone(pod.ref):
                 return pod.ref
-        others = (each for each in self._applied if each.ref.kind not in kinds)
-        return next((each.ref for each in others if names_claim(each, claim)), None)
+        return None
+
+    def _staying(self, namespace: str) -> dict[str, list[User]]:
+        """The workloads as they are after the change, by the stems of their claims."""
+
+        def by_stem() -> dict[str, list[User]]:
+            users = [each for each in self._applied if each.namespace == namespace]
+            for kind in ("Deployment", "StatefulSet", "DaemonSet", "CronJob"):
+                users += self._cluster.all_of_kind(Workload, kind, namespace)
+            found = defaultdict(list)
+            for user in users:
+                if not self._removal.why_gone(user.ref):
+                    for each in stems_of(user):
+                        found[each].append(user)
+            return found
+
+        return self._cluster.indexed(("staying users", namespace), by_stem)
 
 
-def _has_same_pods(new: User, old: User) -> bool:
-    def identity(user: User) -> dict[str, str]:
-        return {key: value for key, value in first_pod(user).labels.items() if key not in _VERSION_LABELS}
+def _identity(user: User) -> tuple[str, frozenset[tuple[str, str]]]:
+    """What stays the same when a workload is renamed: its namespace, and its pods' labels."""
+    labels = first_pod(user).labels.items()
+    return user.namespace, frozenset((key, value) for key, value in labels if key not in _VERSION_LABELS)
 
-    return bool(identity(new)) and identity(new) == identity(old)
+
+def _successor(old: User, newcomers: list[User], by_identity: dict[object, User]) -> User | None:
+    """For a workload that goes as others come."""
+    if namesake := by_identity.get(_identity(old)):
+        return namesake
+    names = _claimed_volumes(old)
+    alike = (new for new in newcomers if new.namespace == old.namespace and names & _claimed_volumes(new))
+    return next(alike, None)
 
 
-def _may_replace(new: User, old: User) -> bool:
-    """For a workload that comes as another goes."""
-
-    def claimed(user: User) -> set[str]:
-        return {each.name for each in first_pod(user).spec.volumes if each.claim_name}
-
-    is_alike = bool(claimed(new) & claimed(old)) or _has_same_pods(new, old)
-    return new.namespace == old.namespace and is_alike
+def _claimed_volumes(user: User) -> set[str]:
+    templates = user.claim_templates if isinstance(user, Workload) else ()
+    return {each.name for each in user.spec.volumes if each.claim_name} | {each.name for each in templates}
