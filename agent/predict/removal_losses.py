@@ -68,7 +68,9 @@ def _still_needed(removal: Removal) -> Iterator[tuple[Ref, Problem]]:
         needed = [*pod.spec.environment, *(each for each in pod.claims if each not in pod.planned_claims)]
         needed += (ref for volume in pod.volumes(cluster.catalog) for ref in volume.requires)
         for ref in dict.fromkeys(needed):
-            if ref in removal.removed and not manifests.get(ref):
+            if ref not in removal.removed or manifests.get(ref):
+                continue
+            if not (manifests.likely_maker(ref) or manifests.may_make(ref)):
                 case = Case(cluster, user.ref)
                 yield user.ref, case.problem(data_loss.STILL_NEEDED, *removal.removed[ref], needed=ref)
 
