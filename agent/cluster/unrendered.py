@@ -22,7 +22,7 @@ _STORAGE_KINDS = (CLAIM, "PersistentVolume", "StorageClass")
 _FIELDS_THAT_COUNT = {
     *("volumes", "volumeClaimTemplates", "volumeClaimTemplate", "volumeMounts", "volumeDevices"),
     *("storage", "storageClass", "storageClassName", "walStorage", "pvc"),
-    *("envFrom", "valueFrom", "nodeName", "nodeSelector", "nodeAffinity", "replicas"),
+    *("envFrom", "valueFrom", "nodeName", "nodeSelector", "nodeAffinity", "replicas", "securityContext"),
 }
 _FROM_HELM = "helm template NAME CHART -f VALUES"
 # By API group and kind: the command that gives its objects.
@@ -92,8 +92,7 @@ def _variables_in(item: Object) -> list[str]:
     """Without their defaults, which may be passwords."""
     kind = item["kind"]
     if kind in _STORAGE_KINDS:
-        # A class's parameters may hold its provisioner's own templates.
-        own = {key: value for key, value in item.items() if key not in ("metadata", "parameters")}
+        own = {key: value for key, value in item.items() if key != "metadata"}
         texts = list(_texts_in(own, counts=True))
     else:
         texts = list(_texts_in(item.get("spec"), counts=False))
@@ -106,7 +105,9 @@ def _variables_in(item: Object) -> list[str]:
 def _texts_in(value: Any, *, counts: bool) -> Iterator[str]:
     if isinstance(value, dict):
         for key, child in value.items():
-            if key not in ("annotations", "labels", "volumeAttributes", "openAPIV3Schema"):
+            if key in ("parameters", "volumeAttributes"):  # here a driver has templates of its own
+                yield from (text for text in _texts_in(child, counts=counts) if "{{" not in text)
+            elif key not in ("annotations", "labels", "openAPIV3Schema"):
                 yield from _texts_in(child, counts=counts or key in _FIELDS_THAT_COUNT)
     elif isinstance(value, list):
         for child in value:

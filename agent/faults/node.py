@@ -22,6 +22,7 @@ from volready.agent.faults.problem import Effect, FaultType, Problem
 from volready.agent.needs.derive import needs_of
 from volready.agent.volumes.model import Volume
 from volready.agent.volumes.servers import MAX_ENDPOINTS, make_server
+from volready.checks.errors.model import Step
 from volready.checks.errors.rules import Confidence
 from volready.checks.model import Aspect, Need, Reason, Server, Status
 
@@ -143,8 +144,9 @@ def _unchecked(need: Need, what: str) -> Gap:
     required = (
         f"csi:{need.driver}" if need.driver else f"{need.family}:{need.path}" if need.path else need.family
     )
-    fix = f"Have the agent check it, or run there: volready check --require {shlex.quote(required)}"
-    return Gap(need.path or what, f"The node's agent has not checked {what}.", fix)
+    command = f"volready check --require {shlex.quote(required)}"
+    step = Step("Have the agent check it, or check it yourself", command, "node")
+    return Gap.closed_by(need.path or what, f"The node's agent has not checked {what}.", step)
 
 
 def told(trouble: Trouble, aspect: Aspect) -> FaultType:
@@ -233,8 +235,9 @@ def server_fails(case: PodCase, candidate: CandidateVolume) -> Iterator[Problem]
             )
             yield Problem(problem.effect, replace(problem.cause, subject=url, scope=None), nodes)
         elif not answer:
-            fix = f"Have the agent probe it, or run there: volready check --server {shlex.quote(url)}"
-            gap = Gap(url, "The node has not probed this server or volume.", fix)
+            command = f"volready check --server {shlex.quote(url)}"
+            step = Step("Have the agent probe it, or probe it yourself", command, "node")
+            gap = Gap.closed_by(url, "The node has not probed this server or volume.", step)
             yield case.unknown("server.not-probed", gap, volume=volume, nodes=nodes)
 
 

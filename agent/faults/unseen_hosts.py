@@ -16,15 +16,13 @@ from volready.agent.faults.problem import Problem
 from volready.agent.volumes.model import Volume
 from volready.checks.catalog import Catalog
 from volready.checks.drivers import driver_of
+from volready.checks.errors.model import Step
 from volready.checks.host_needs import DEFAULT_FILESYSTEM, NO_FILESYSTEM, HostNeeds
 from volready.checks.model import Need
 
+_CHECK = Step("Install the agent, or check the node yourself", "volready check", "node")
 _NO_AGENT = {
-    "absent": Gap(
-        "the agent",
-        "No volready agent has reported on the node.",
-        "Install the agent, or run 'volready check' there.",
-    ),
+    "absent": Gap.closed_by("the agent", "No volready agent has reported on the node.", _CHECK),
     "unsupported": Gap(
         "the agent", "The node is not a Linux host, so no agent checks it.", "Select kubernetes.io/os=linux."
     ),
@@ -38,6 +36,7 @@ _ON_EVERY_LINUX_NODE = {
         *("/var/run", "/var/log", "/var/log/containers", "/var/log/pods"),
         *("/proc", "/proc/sys", "/proc/sys/kernel", "/proc/sys/net"),
         *("/sys", "/sys/class", "/sys/devices", "/sys/fs", "/sys/fs/cgroup", "/sys/kernel", "/sys/module"),
+        *("/sys/block", "/sys/bus", "/sys/dev", "/sys/fs/bpf", "/dev/pts", "/dev/shm", "/usr/lib"),
         "/var/lib/kubelet/device-plugins",  # whatever the kubelet's root dir is
     },
     "File": {"/etc/hosts", "/etc/os-release", "/etc/resolv.conf"},
@@ -71,10 +70,9 @@ def host_is_not_seen(case: PodCase, candidate: CandidateVolume) -> Iterator[Prob
             continue
         able, served = _shown_by_the_cluster(case, volume, nodes)
         if unprobed := able - served:
-            why = (
-                "The node mounts such volumes, but no agent has probed this server and no pod there uses it."
-            )
-            gap = Gap(f"{volume.family}://{','.join(volume.hosts or ())}", why, _NO_AGENT["absent"].fix)
+            server = volume.endpoints.name if volume.endpoints else ",".join(volume.hosts or ())
+            why = "The node mounts such volumes, but none from this server, and no agent has probed it."
+            gap = Gap(f"{volume.family}://{server}", why, "Install the agent, or try it with one pod first.")
             yield case.unknown("server.not-probed", gap, volume=volume, nodes=unprobed)
         if unseen := nodes - able:
             yield case.unknown("node.no-agent", _NO_AGENT[state], volume=volume, nodes=unseen)

@@ -61,6 +61,7 @@ def test_a_variable_is_unknown_by_name(predict):
     assert set(verdicts(answer).values()) == {"unknown"}
     assert "${SIZE}" in answer.out and "hunter2" not in answer.out
     assert predict([deployment(from_secret("{{ .Values.name }}"))], TWO_NODES).status == 3
+    assert "${FS}" in predict([storage_class(EBS, parameters={"fsType": "${FS}"})], TWO_NODES).out
 
 
 def test_a_scripts_or_a_provisioners_variable_is_none(predict):

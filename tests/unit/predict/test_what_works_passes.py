@@ -199,6 +199,12 @@ def test_an_empty_secret_is_filled_by_a_controller(predict):
     assert predict(manifests, [*TWO_NODES, here(secret())]).summary == ["pass"]
 
 
+@pytest.mark.parametrize(("key", "expected"), [("token", "pass"), ("other", UNKNOWN)])
+def test_kubernetes_fills_a_service_accounts_token(predict, key, expected):
+    token = manifest("Secret", "keys", type="kubernetes.io/service-account-token")
+    assert predict([pod(from_secret(key=key)), token], TWO_NODES).summary == [expected]
+
+
 @pytest.mark.parametrize(
     ("unused", "expected"),
     [
