@@ -142,7 +142,10 @@ def _read_key_holder(item: Object) -> KeyHolder:
     keys = {str(key) for part in ("data", "stringData", "binaryData") for key in mapping_at(item, part)}
     # An empty Secret is still to be filled by a controller, or was emptied before it was saved.
     is_from_cluster = item["kind"] == "ConfigMap" and metadata["uid"] and "apiVersion" in item
-    is_whole = bool(keys or is_from_cluster) and item.get("type") != "kubernetes.io/service-account-token"
+    is_token = item.get("type") == "kubernetes.io/service-account-token"
+    is_whole = bool(keys or is_from_cluster) and not is_token
+    if is_token:
+        keys |= {"token", "ca.crt", "namespace"}  # the controller manager adds these
     return KeyHolder(**metadata, keys=tuple(sorted(keys or managed_keys(item))), has_no_other_keys=is_whole)
 
 

@@ -128,7 +128,7 @@ class Manifests:
     def may_make(self, ref: Ref) -> Gap | None:
         """Why it is not known whether the object will come of them."""
         if source := self._unrendered_for(ref):
-            return Gap(str(ref), f"It may come of {source.ref}, which is not rendered.", source.gap.fix)
+            return Gap(str(ref), f"It may come from {source.ref}, which is not rendered.", source.gap.fix)
         maker = self._hinted_maker(ref)
         if not maker or (ref.kind in KeyHolder.kinds and self.rights.are_all_shown(maker)):
             return None

@@ -59,7 +59,7 @@ class Unrendered(NamedTuple):
 def unrendered(item: Object, place: Place) -> Unrendered | None:
     ref, group = ref_of(item), text_at(item, "apiVersion").rpartition("/")[0]
     if command := _RENDERED_BY.get((group, ref.kind)):
-        why = f"The objects that come of this {ref.kind} are not in the input, so they were not judged."
+        why = f"The objects that this {ref.kind} makes are not in the input, so they were not judged."
         gap = Gap(str(ref), why, f"Render them first: '{command} | volready predict -f -'")
         return Unrendered(
             ref, "input.not-rendered", gap, place, read_metadata(item)["ignored"], _made_by(item)

@@ -57,7 +57,11 @@ class Repository:
         charts = _folders_with(files, ["Chart.yaml"])
         for chart in _outermost(charts):
             fix = "Render it first: 'helm template NAME FOLDER | volready predict -f -'"
-            self.unread.append(Unread(Place(os.path.join(chart, "Chart.yaml")), "It is a Helm chart.", fix))
+            self.unread.append(
+                Unread(
+                    Place(os.path.join(chart, "Chart.yaml")), "It is a Helm chart, so it was not judged.", fix
+                )
+            )
         files = [each for each in files if not _is_under(each, charts)]
         folders = _folders_with(files, kustomize.FILE_NAMES)
         used = self._render_overlays(folders)
@@ -83,7 +87,9 @@ class Repository:
                 return False
             if not re.search(r"\{\{|\{%|<%|\$\{", text):
                 raise
-            self.unread.append(Unread(Place(name, error.line), "It is a template, not YAML.", _RENDER_IT))
+            self.unread.append(
+                Unread(Place(name, error.line), "It is a template, so it was not judged.", _RENDER_IT)
+            )
             return True
         self.objects += found
         return bool(found)
