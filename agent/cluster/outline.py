@@ -10,14 +10,6 @@ from volready.agent.common.objects import Object, mapping_at, text_at
 from volready.agent.volumes.deployers import Marks, read_marks
 from volready.agent.volumes.meta import labels_of
 
-# The API groups of resources that each stand for a whole installed application.
-_INSTALLERS = {
-    "Application": "argoproj.io",
-    "ApplicationSet": "argoproj.io",
-    "HelmRelease": "helm.toolkit.fluxcd.io",
-    "Kustomization": "kustomize.toolkit.fluxcd.io",
-    "HelmChart": "helm.cattle.io",
-}
 _STORAGE_FIELD = re.compile(r'(?i)"\w*(?:storage|volume|persist|pvc)\w*": ')
 
 
@@ -25,7 +17,6 @@ class Outline(NamedTuple):
     marks: Marks
     labels: Marks
     defined_kind: str  # of a CustomResourceDefinition
-    is_installer: bool
     asks_operator_for_storage: bool
 
 
@@ -37,6 +28,5 @@ def read_outline(item: Object) -> Outline:
         marks=read_marks(mapping_at(item, "metadata")),
         labels=labels_of(item),
         defined_kind=text_at(item, "spec", "names", "kind") if kind == "CustomResourceDefinition" else "",
-        is_installer=_INSTALLERS.get(kind) == group,
         asks_operator_for_storage=bool(_STORAGE_FIELD.search(spec)),
     )

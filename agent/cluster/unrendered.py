@@ -46,6 +46,11 @@ class Unrendered(NamedTuple):
     ignored: tuple[str, ...] = ()  # by its annotation
     stands_for: tuple[Ref, ...] = ()  # the objects that may come of it, as patterns with *
 
+    @property
+    def is_release(self) -> bool:
+        """It stands for other objects, and not for itself with its values filled in."""
+        return self.id == "input.not-rendered"
+
     def may_give(self, ref: Ref) -> bool:
         """What belongs to no namespace may come of an object in any."""
         return any(

@@ -84,8 +84,11 @@ class Removal:
         self.spared: dict[Ref, str] = {}  # no longer in the manifests, each with what keeps it
         self._removed_kinds: dict[str, Ref] = {}  # each with its definition
         self._reasons: dict[Ref, tuple[str, ...]] = {}
+        # A name with a variable may be the old one. An object that moves into a release is pruned first.
+        variable = [each for each in cluster.manifests.unrendered if not each.is_release]
         for ref, outline in change.previous.outlines.items():
-            if ref not in cluster.manifests.outlines and ref not in self.removed:
+            stays = ref in cluster.manifests.outlines or any(each.may_give(ref) for each in variable)
+            if not stays and ref not in self.removed:
                 self._prune(ref, outline)
         for ref, outline in cluster.manifests.outlines.items():
             is_at_stake = ref.kind in (CLAIM, "Namespace") and is_remade_on_upgrade(outline.marks)

@@ -215,16 +215,16 @@ class _Survey:
 
     def _note_what_cannot_be_followed(self) -> None:
         cluster, previous = self._cluster, self._removal.change.previous
+        releases = {each.ref for each in previous.unrendered if each.is_release}
         for ref in (*self._removal.removed, *self._removal.spared):
-            outline = previous.outlines.get(ref)
-            if ref in self._removal.removed and outline and outline.is_installer:
+            if ref in self._removal.removed and ref in releases:
                 why = f"{ref} goes, and may take all that it installed with it."
                 fix = "Render what it installed, and give that to 'volready predict --delete -f'."
                 self._note_unknown(ref, Gap(str(ref), why, fix))
             elif gap := self._gap_behind(ref):
                 self._note_unknown(ref, gap)
         for new in cluster.manifests.objects.values():
-            if isinstance(new, Workload) and (gap := self._gap_before(new)):
+            if isinstance(new, Workload) and new.ref.kind in WORKLOADS and (gap := self._gap_before(new)):
                 self._note_unknown(new.ref, gap)
 
     def _gap_before(self, new: Workload) -> Gap | None:

@@ -65,6 +65,8 @@ class Users:
         """Each workload that may stop using a claim."""
         newcomers = []
         for new in self._applied:
+            if new.ref.kind not in ("Pod", *WORKLOADS):  # which claims an operator keeps is its own affair
+                continue
             old = self._as_it_is(new.ref)
             if old and self._may_drop_claims(old, new):
                 yield Succession(old, new)

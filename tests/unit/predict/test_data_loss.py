@@ -208,6 +208,21 @@ def test_a_workload_fails_if_it_names_what_is_pruned(prune):
     assert "object.removed-by-change" not in ids([marked(claim(), HELM_KEEP), web], [web])
 
 
+def test_a_name_with_a_variable_may_be_the_old_one_but_a_release_is_not(prune):
+    answer = prune([claim()], stored(), [claim("${CLAIM}")])
+    assert (answer.status, losses(answer)) == (3, {})
+    release = custom("HelmRelease", "data", "helm.toolkit.fluxcd.io/v2")
+    assert losses(prune([claim()], stored(), [release])) == {"data": DESTROYED}
+
+
+def test_an_operators_resource_loses_its_claims_only_when_it_goes(predict, prune):
+    database = custom("Cluster", api="postgresql.cnpg.io/v1", instances=1, storage={"size": "1Gi"})
+    cluster = stored("db-1", owners=["Cluster/db"])
+    assert losses(predict([database], cluster)) == {}
+    assert losses(prune([database], cluster, [database])) == {}
+    assert losses(prune([database], cluster)) == {"db-1": DESTROYED}
+
+
 def test_a_volumes_own_manifest_counts(predict, prune):
     assert losses(prune([claim()], stored(), stored(policy="Retain")[1:])) == {"data": LEFT}
     assert losses(predict(None, stored(), "--delete", "pv/pv-data")) == {"pv-data": "data.volume-deleted"}
