@@ -13,6 +13,7 @@ from volready.agent.faults.context import release_of
 from volready.agent.faults.pod_case import CandidateVolume, Choice, PodCase
 from volready.agent.faults.problem import Effect, FaultType, Problem
 from volready.agent.volumes.model import Volume
+from volready.agent.volumes.placement import from_affinity
 from volready.agent.volumes.sources import volume_type
 from volready.checks.errors.model import Step
 from volready.checks.errors.rules import Confidence
@@ -173,8 +174,9 @@ def replicas_share_a_disk(case: PodCase) -> Iterator[Problem]:
 def affinity_is_ignored(case: PodCase, choice: Choice) -> Iterator[Problem]:
     for candidate in choice.candidates:
         pv = candidate.volume.pv
-        terms = list_at(pv.affinity, "nodeSelectorTerms") if pv and not case.is_placed else []
-        if pv and any(at(term, "matchFields") for term in terms) and case.allowed - candidate.nodes:
+        if not (pv and pv.has_match_fields) or case.is_placed:
+            continue
+        if (case.allowed & candidate.nodes) - case.nodes.selected(from_affinity(pv.affinity, exact=True)):
             yield case.problem(FIELDS_IGNORED, volume=candidate.volume, pv=pv.ref)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from volready.agent.common.objects import Object, Ref
+from volready.agent.common.objects import Object, Ref, at, list_at, mapping_at, pick
 from volready.agent.volumes.health import Ailment
 from volready.agent.volumes.meta import ApiObject
 from volready.agent.volumes.placement import from_affinity, from_topologies
@@ -138,7 +138,17 @@ class PersistentVolume(ApiObject):
 
     @cached_property
     def selector(self) -> Selector | None:
-        return from_affinity(self.affinity, exact=True)
+        """The scheduler matches it against a node's labels alone, so every node meets matchFields."""
+        if not self.has_match_fields:
+            return from_affinity(self.affinity, exact=True)
+        terms = [
+            pick(mapping_at(each), "matchExpressions") for each in list_at(self.affinity, "nodeSelectorTerms")
+        ]
+        return from_affinity({"nodeSelectorTerms": terms}, exact=True) if all(terms) else ()
+
+    @property
+    def has_match_fields(self) -> bool:
+        return any(at(term, "matchFields") for term in list_at(self.affinity, "nodeSelectorTerms"))
 
 
 @dataclass(frozen=True, kw_only=True)
