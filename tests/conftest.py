@@ -1,5 +1,7 @@
 """Settings for every test: repeatable property tests, and how files are shared among xdist workers."""
 
+import compileall
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -17,6 +19,10 @@ GUEST_GROUP = "guests"
 def pytest_configure(config):
     # xdist would start with the groups that have the most tests, which are the quick ones.
     config.option.loadscopereorder = False
+    # With PYTHONDONTWRITEBYTECODE, each of the tests' many starts of the program would compile it anew.
+    if not hasattr(config, "workerinput"):
+        for folder in ("agent", "checks"):
+            compileall.compile_dir(config.rootpath / folder, quiet=1)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -44,7 +44,7 @@ READS_PER_SECOND, READ_BURST = 4, 6  # for all that the agent reads; the burst c
 POD_CHECK_PATIENCE = 10.0
 
 
-class Cluster:
+class ClusterLink:
     def __init__(
         self,
         args: argparse.Namespace,

@@ -17,7 +17,7 @@ from volready import __version__
 from volready.agent.common import log, web
 from volready.agent.common.errors import UnavailableError, UsageError
 from volready.agent.common.health import Health
-from volready.agent.daemon.cluster import Cluster
+from volready.agent.daemon.cluster import ClusterLink
 from volready.agent.daemon.findings import CurrentFindings
 from volready.agent.daemon.identity import find_credentials
 from volready.agent.daemon.local import READ_PATIENCE, TICK, LocalChecks
@@ -69,7 +69,7 @@ class Agent:
         self.tracker = NeedsTracker(read_config(args), from_cluster=args.from_cluster)
         self.findings = CurrentFindings()
         self.local = LocalChecks(inspector, self.tracker, self.findings, self._changes)
-        self.cluster = Cluster(args, inspector, lambda: self.local.host, self.tracker, self.findings)
+        self.cluster = ClusterLink(args, inspector, lambda: self.local.host, self.tracker, self.findings)
         if args.kubeconfig or args.context:
             find_credentials(args, lambda: self.local.host)  # fail at once on a bad flag
 

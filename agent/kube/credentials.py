@@ -14,7 +14,7 @@ from volready.agent.common.errors import UnavailableError, UsageError
 from volready.agent.common.files import read_text
 from volready.agent.kube.certificates import common_name
 from volready.agent.kube.channel import Channel
-from volready.agent.kube.kubeconfig import SIZE_LIMIT, Context, Section, choose_context, find_files
+from volready.agent.kube.kubeconfig import SIZE_LIMIT, KubeContext, Section, choose_context, find_files
 from volready.agent.kube.plugin import Plugin, Run
 
 SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
@@ -32,7 +32,7 @@ class Credentials:
 
     def __init__(
         self,
-        read: Callable[[], Context],
+        read: Callable[[], KubeContext],
         locate: Callable[[str], str],
         run: Run | None = None,
         *,
@@ -40,9 +40,9 @@ class Credentials:
     ) -> None:
         self._read, self._locate, self._run, self._attended = read, locate, run, attended
         self._lock = threading.Lock()
-        self._context: Context | None = None
+        self._context: KubeContext | None = None
         self._plugin: Plugin | None = None
-        self._oidc: Context | None = None  # set if its user's token is an OIDC issuer's
+        self._oidc: KubeContext | None = None  # set if its user's token is an OIDC issuer's
         self._stored = self._load()
         self.namespace = read().namespace
 
@@ -75,7 +75,7 @@ class Credentials:
         name = common_name(self._stored.channel.certificate) or ""
         return name.removeprefix(_NODE_USER) if name.startswith(_NODE_USER) else None
 
-    def _renew_oidc(self, context: Context) -> None:
+    def _renew_oidc(self, context: KubeContext) -> None:
         from volready.agent.kube import oidc  # it loads the YAML parser, which a pod does without
 
         config = context.user.section("auth-provider").section("config")
@@ -198,7 +198,7 @@ def in_cluster() -> Credentials | None:
         "tokenFile": token,
     }
     account = Section(fields, SERVICE_ACCOUNT, "in-cluster configuration")
-    return Credentials(lambda: Context("", namespace, account, account), str)
+    return Credentials(lambda: KubeContext("", namespace, account, account), str)
 
 
 def from_kubeconfig(
@@ -218,9 +218,9 @@ def from_kubeconfig(
 
     files = find_files(path, locate)
     texts: dict[str, str] = {}
-    chosen: Context | None = None
+    chosen: KubeContext | None = None
 
-    def read() -> Context:
+    def read() -> KubeContext:
         nonlocal texts, chosen
         # A pipe, as in --kubeconfig <(...), can be read only once.
         fresh = {

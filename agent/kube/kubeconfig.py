@@ -53,7 +53,7 @@ class Section(NamedTuple):
         return [self._replace(fields=item) for item in items]
 
 
-class Context(NamedTuple):
+class KubeContext(NamedTuple):
     name: str
     namespace: str
     cluster: Section
@@ -98,7 +98,7 @@ def _find(files: Sequence[Section], kind: str, name: str) -> Section:
     return known[name]._replace(place=f"{kind} '{name}'").section(kind)
 
 
-def choose_context(texts: Mapping[str, str], name: str | None) -> Context:
+def choose_context(texts: Mapping[str, str], name: str | None) -> KubeContext:
     """Merge the files' texts, and pick the named context or else the current one."""
     files = [_parse(file, text) for file, text in texts.items()]
     name = name or next(filter(None, (file.text("current-context") for file in files)), None)
@@ -106,7 +106,7 @@ def choose_context(texts: Mapping[str, str], name: str | None) -> Context:
         raise UsageError(f"{', '.join(texts)}: no current-context is set; choose one with --context")
     context = _find(files, "context", name)
     user = context.text("user")
-    return Context(
+    return KubeContext(
         name,
         context.text("namespace") or "default",
         _find(files, "cluster", context.text("cluster")),

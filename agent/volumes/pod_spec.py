@@ -30,7 +30,7 @@ class PodVolume(NamedTuple):
         return self.name.startswith(_TOKEN_VOLUME)
 
 
-class Mount(NamedTuple):
+class VolumeMount(NamedTuple):
     """An entry of a container's volumeMounts or volumeDevices."""
 
     volume: str
@@ -45,7 +45,7 @@ class Mount(NamedTuple):
 class PodSpec:
     node_name: str = ""
     volumes: tuple[PodVolume, ...] = ()
-    mounts: tuple[Mount, ...] | None = None  # None where pasted text does not show them
+    mounts: tuple[VolumeMount, ...] | None = None  # None where pasted text does not show them
     # The Secrets and ConfigMaps that no container starts without, each with the keys that it takes.
     environment: Mapping[Ref, Sequence[str]] = field(default_factory=dict)
     selector: Selector | None = ()
@@ -61,7 +61,7 @@ class PodSpec:
     switched_on: tuple[str, ...] | None = None  # the pod's annotations that are "true", if they are known
     driver: DriverMarks | None = None  # set if it is part of a CSI driver or a provisioner
 
-    def mounts_of(self, volume: str) -> list[Mount]:
+    def mounts_of(self, volume: str) -> list[VolumeMount]:
         return [each for each in self.mounts or () if each.volume == volume]
 
     def uses(self, volume: str) -> bool:
@@ -113,7 +113,7 @@ def _switched_on(annotations: Object) -> tuple[str, ...]:
     return tuple(key for key, value in annotations.items() if value in ("true", "True"))
 
 
-def _read_mounts(containers: list[Object], of_pod: Object) -> tuple[Mount, ...]:
+def _read_mounts(containers: list[Object], of_pod: Object) -> tuple[VolumeMount, ...]:
     """A container's security context takes the place of the pod's, field by field."""
     mounts = []
     for container in containers:
@@ -125,7 +125,7 @@ def _read_mounts(containers: list[Object], of_pod: Object) -> tuple[Mount, ...]:
             for each in list_at(container, key):
                 if isinstance(each, dict):
                     sub_path = each.get("subPath") or each.get("subPathExpr")
-                    mount = Mount(
+                    mount = VolumeMount(
                         volume=text_at(each, "name"),
                         sub_path=text_at(sub_path) if sub_path else "",
                         is_device=key == "volumeDevices",

@@ -92,13 +92,19 @@ def started_at(host: Host, program: str, unit: str = "") -> float | None:
     """
     mark = f"/run/systemd/units/invocation:{unit or program}.service"
     host.node.exists(mark)  # a dangling link; the look-up makes the agent watch it
-    with suppress(OSError):
-        return os.lstat(host.node.root + mark).st_mtime
+    if (marked := host.evidence.see(_made_at, host.node.root + mark)) is not None:
+        return marked
     for path in (f"{folder}/{program}.pid" for folder in ("/run", "/var/run")):
         entry = host.node.stat(path)
         pid = host.node.read_text(path).strip()
         if entry and host.evidence.see(_is_daemon, host.node.root, pid, program):
             return entry.st_mtime
+    return None
+
+
+def _made_at(link: str) -> float | None:
+    with suppress(OSError):
+        return os.lstat(link).st_mtime
     return None
 
 
