@@ -111,6 +111,7 @@
     free slot
     yaml: line
     could not find the requested resource
+    capable of expanding
   tier: loose
   priority: low
   reason: RemotePathMissing
