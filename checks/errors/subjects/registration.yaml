@@ -131,6 +131,7 @@
   unless: |
     kernel
     <kubelet internals>
+    plugin capable of
     capable of expanding
   tier: loose
   reason: DriverNotRegistered

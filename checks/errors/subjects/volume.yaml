@@ -111,6 +111,7 @@
     free slot
     yaml: line
     could not find the requested resource
+    plugin capable of
     capable of expanding
   tier: loose
   priority: low
