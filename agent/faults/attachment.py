@@ -94,7 +94,7 @@ def held_by_another_node(case: PodCase) -> Iterator[Problem]:
     for volume in case.chosen_volumes:
         claim = volume.claim_ref
         if claim and not case.cluster.is_new(claim) and is_for_one_node_only(case, volume):
-            yield from holders(case, volume, claim)
+            yield from holders(case, volume, claim, is_reported=False)
             for kind, namespace in (("Pod", claim.namespace), ("VolumeAttachment", "")):
                 if gap := case.context.gap_in_rare(kind, namespace):
                     yield case.unknown(
@@ -102,8 +102,11 @@ def held_by_another_node(case: PodCase) -> Iterator[Problem]:
                     )
 
 
-def holders(case: PodCase, volume: Volume, claim: Ref) -> Iterator[Problem]:
-    """For a volume that only one node can have."""
+def holders(case: PodCase, volume: Volume, claim: Ref, *, is_reported: bool = True) -> Iterator[Problem]:
+    """For a volume that only one node can have. `is_reported`: a message says that another node has it.
+
+    An in-tree disk has no VolumeAttachment, and is attached before its pod has mounted it.
+    """
     cluster = case.cluster
     attached = sorted(each.node_name for each in cluster.attachments_of(volume) if each.is_attached)
     if case.node_name in attached:
@@ -111,7 +114,7 @@ def holders(case: PodCase, volume: Volume, claim: Ref) -> Iterator[Problem]:
     users = [pod for pod in other_users(case, claim) if pod.node_name != case.node_name]
     evidence = [f"A VolumeAttachment has it attached to {name}." for name in attached]
     evidence += (f"{pod.ref} uses the same claim on {pod.node_name}." for pod in users[:MAX_EVIDENCE])
-    mounted_on = sorted({pod.node_name for pod in users if pod.has_mounted})
+    mounted_on = sorted({pod.node_name for pod in users if pod.has_mounted or is_reported})
     for name in attached or mounted_on:
         if problem := lost_node.held_by_lost_node(case, volume, name, *evidence):
             yield problem

@@ -69,7 +69,7 @@ def held_by_lost_node(case: Case, volume: Volume, name: str, *evidence: str) -> 
     if node and node.is_down:
         age = age_of(cluster, node.ready_since)
         state = f"{holder} has not been Ready for {age}." if age else f"{holder} is not Ready."
-        steps = list(_take_from_dead_node(node, attachments))
+        steps = list(_take_from_dead_node(node, _signs_of_release(cluster, volume, node, attachments)))
         return case.problem(HELD_BY_DEAD_NODE, *evidence, state, volume=volume, steps=steps, holder=holder)
     if cluster.is_missing(holder):
         state, steps = f"{holder} does not exist.", list(_take_from_deleted_node(holder, attachments))
@@ -77,7 +77,29 @@ def held_by_lost_node(case: Case, volume: Volume, name: str, *evidence: str) -> 
     return None
 
 
-def _take_from_dead_node(node: Node, attachments: Sequence[Attachment]) -> Iterator[Step]:
+def _signs_of_release(
+    cluster: Cluster, volume: Volume, node: Node, attachments: list[Attachment]
+) -> list[Step]:
+    if attachments or not volume.claim_ref:
+        return [
+            Step("See that the volume detaches", recovery.wait_until_gone(each.ref, "10m"))
+            for each in attachments
+        ]
+    # An in-tree disk has no VolumeAttachment. The selector passes over a new pod of the same name.
+    wait = "kubectl wait pod -n {namespace} --field-selector {fields} --for=delete --timeout=10m"
+    return [
+        Step(
+            f"See that pod {pod.name} leaves the node",
+            command(
+                wait, namespace=pod.namespace, fields=f"metadata.name={pod.name},spec.nodeName={node.name}"
+            ),
+        )
+        for pod in cluster.users_of(volume.claim_ref)
+        if pod.node_name == node.name
+    ]
+
+
+def _take_from_dead_node(node: Node, signs_of_release: list[Step]) -> Iterator[Step]:
     yield Step(
         f"Bring {node.name} back if you can, and stop here. If not, power it off or fence it first, and see "
         f"that it is off. It may only be cut off and still write: {_TWO_WRITERS}",
@@ -92,8 +114,7 @@ def _take_from_dead_node(node: Node, attachments: Sequence[Attachment]) -> Itera
             only_if(is_silent, kubectl("taint", node.ref, f"{OUT_OF_SERVICE}=nodeshutdown:NoExecute")),
             risk="disruptive",
         )
-    for each in attachments:
-        yield Step("See that the volume detaches", recovery.wait_until_gone(each.ref, "10m"))
+    yield from signs_of_release
     yield Step(
         "Once its pods run elsewhere, remove the taint. It would keep the CSI drivers off the repaired node",
         kubectl("taint", node.ref, f"{OUT_OF_SERVICE}-"),
