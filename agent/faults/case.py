@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from volready.agent.cluster.kinds import Node
@@ -16,20 +16,18 @@ from volready.agent.faults.problem import Cause, Effect, FaultType, Problem
 from volready.agent.volumes.model import Volume
 from volready.agent.volumes.workloads import Pod
 from volready.checks.catalog import ALWAYS_REQUIRED
-from volready.checks.drivers import Driver
-from volready.checks.errors.advice import what_is_named
-from volready.checks.errors.dialects import dialect_of, is_driver, log_advice, own_fix, restart_advice
-from volready.checks.errors.model import Phase, Step, usual_owner, usual_phase
-from volready.checks.errors.rules import Confidence, Wording, usual_wording
+from volready.checks.errors.advice import usual_steps
+from volready.checks.errors.dialects import dialect_of, is_driver
+from volready.checks.errors.model import Step, usual_owner, usual_phase, usual_place
+from volready.checks.errors.rules import Confidence, usual_wording
 from volready.checks.errors.templates import fill_command, fill_step, fill_subject, with_flags
 from volready.checks.host.distro import install_hint
-from volready.checks.model import Fault, Reason
+from volready.checks.model import Reason
 
 UNNAMED = dict.fromkeys(
     (Reason.BinaryMissing, Reason.BinaryNotVisible, Reason.BinaryBroken), "an unnamed program"
 ) | dict.fromkeys((Reason.ModuleMissing, Reason.ModuleNotLoadable), "an unnamed module")
 _PROVISIONED = r"pvc-[0-9a-f]{8}-[0-9a-f-]{27}"  # how every provisioner names a PersistentVolume
-_NO_ANSWER = ("grpc:deadlineexceeded", "grpc:aborted", "grpc:canceled")
 
 
 def id_for(subject: str, reason: Reason) -> str:
@@ -126,10 +124,10 @@ class Case:
         volume_name = volume.name if volume else known.get("volume", "")
         phase, driver = fault.phase or usual_phase(reason), known.get("driver", "")
         records = self.cluster.catalog.drivers
-        steps = fault.steps
-        if not steps:
-            fix = fault.fix or _usual_fix(reason, wording, phase, known, records)
-            steps = (Step(fix, where="node" if reason.fault is Fault.NODE else "cluster"),)
+        if fault.steps or fault.fix:
+            steps = fault.steps or (Step(fault.fix, where=usual_place(reason)),)
+        else:
+            steps = usual_steps(reason, wording, phase, known, records)
         check = "" if fault.confidence is Confidence.CERTAIN else fault.check or wording.check
         own_words = self._own_words(f"{steps} {check}", known)
         return Cause(
@@ -205,45 +203,6 @@ class Case:
         if host := re.match(r"//([^/]+)/|\[([\w:]+)\]:|([\w.-]+):", values.get("source", "")):
             values.setdefault("server", host[host.lastindex or 0])
         return values
-
-
-def _usual_fix(
-    reason: Reason, wording: Wording, phase: Phase, known: Mapping[str, str], records: Mapping[str, Driver]
-) -> str:
-    """The template that fits the driver and the phase, and names what the message names."""
-    fix = wording.fix_for(phase)
-    if not wording.is_final:
-        fix = own_fix(known.get("driver", ""), reason, phase, records) or fix
-    named = what_is_named(reason, known)
-    parts = [] if any(name in fix for name in re.findall(r"\{\w+\}", named)) else [named]
-    fix = " ".join(filter(None, [*parts, fix, *_hints(reason, phase, known, records)]))
-    step: Phase = "mount" if "node_call" in known else phase  # the node pod grows the filesystem
-    if "{restart}" in fix:
-        fix = fix.replace("{restart}", restart_advice(step, known, records))
-    return fix.replace("{log}", _log_advice(step, known, records))
-
-
-def _log_advice(phase: Phase, known: Mapping[str, str], records: Mapping[str, Driver]) -> str:
-    if "driver_pod" in known:
-        return "Read the driver's log: 'kubectl logs -n {driver_namespace} {driver_pod} --all-containers'."
-    if "driver" in known or "grpc" in known or phase in ("provision", "attach", "resize"):
-        return log_advice(known.get("driver", ""), phase, records)
-    return "Read the kubelet's log on {node}: 'journalctl -u kubelet'."
-
-
-def _hints(
-    reason: Reason, phase: Phase, known: Mapping[str, str], records: Mapping[str, Driver]
-) -> Iterator[str]:
-    hangs = dialect_of(known.get("driver", ""), records).hangs
-    if reason is Reason.Undetermined and known.get("grpc") in _NO_ANSWER and phase in hangs:
-        yield hangs[phase]
-    if reason is Reason.BinaryMissing and "grpc" in known:
-        yield (
-            "If the node has it, the driver does not find it: it looks in its own image, or only in "
-            "the node's usual folders."
-        )
-    if reason is Reason.DriverFault and "driver_image" in known:
-        yield "It runs {driver_image} now."
 
 
 def _values_of(volume: Volume) -> dict[str, str]:

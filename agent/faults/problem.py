@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from volready.agent.cluster.nodes import NodeSet, union
 from volready.agent.common.objects import Ref
-from volready.checks.errors.model import Owner, Phase, Step
+from volready.checks.errors.model import Owner, Phase, Step, on_one_line
 from volready.checks.errors.rules import Confidence, Wording
 from volready.checks.model import Fault, Reason, Status
 
@@ -72,9 +72,7 @@ class Cause:
 
     @property
     def fix(self) -> str:
-        """The steps on one line. A command follows ": ", and ends at " ; " or at the end."""
-        parts = [f"{each.title}: {each.command} ;" if each.command else each.sentence for each in self.steps]
-        return " ".join(parts).removesuffix(" ;")
+        return on_one_line(self.steps)
 
     @property
     def fault(self) -> Fault:

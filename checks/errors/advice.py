@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 
-from volready.checks.errors.model import Phase
+from volready.checks.drivers import Driver
+from volready.checks.errors.dialects import dialect_of, log_steps, own_fix, restart_steps
+from volready.checks.errors.model import Phase, Step, usual_place
+from volready.checks.errors.rules import Wording
 from volready.checks.model import Reason
 
 _NEW_CLASS = (
@@ -18,6 +22,62 @@ _HOW_TO_REPLACE = {"provision": _NEW_CLASS, "attach": _NEW_VOLUME, "mount": _NEW
 _NOT_THE_USERS = "If nothing there sets it, the driver does: check its config, and upgrade it."
 _OF_AN_OBJECT = ("spec.", "metadata.")
 _SECRETS_STORE = "secrets-store.csi.k8s.io"
+_NO_ANSWER = ("grpc:deadlineexceeded", "grpc:aborted", "grpc:canceled")
+
+
+def usual_steps(
+    reason: Reason, wording: Wording, phase: Phase, known: Mapping[str, str], records: Mapping[str, Driver]
+) -> tuple[Step, ...]:
+    """Those that fit the driver and the phase, and name what the message names."""
+    fix = wording.fix_for(phase)
+    if not wording.is_final:
+        fix = own_fix(known.get("driver", ""), reason, phase, records) or fix
+    place = usual_place(reason)
+    written = wording.steps if wording.steps and fix == wording.fix else (Step(fix, where=place),)
+    driver_phase: Phase = "mount" if "node_call" in known else phase  # the node pod grows the filesystem
+    steps = [each for step in written for each in _expanded(step, driver_phase, known, records)]
+    named = what_is_named(reason, known)
+    if named and not any(name in fix for name in re.findall(r"\{\w+\}", named)):
+        steps[0] = steps[0]._replace(does=f"{named} {steps[0].does}")
+    return (*steps, *(Step(hint, where=place) for hint in _hints(reason, phase, known, records)))
+
+
+def _expanded(
+    step: Step, phase: Phase, known: Mapping[str, str], records: Mapping[str, Driver]
+) -> Iterator[Step]:
+    """In a step that has no command, {log} and {restart} stand for steps of their own."""
+    for part in [step.does] if step.command else re.split(r"(\{log\}|\{restart\})", step.does):
+        if part == "{log}":
+            yield from _log_steps(phase, known, records)
+        elif part == "{restart}":
+            yield from restart_steps(phase, known, records)
+        elif part.strip():
+            yield step._replace(does=part.strip())
+
+
+def _log_steps(phase: Phase, known: Mapping[str, str], records: Mapping[str, Driver]) -> list[Step]:
+    if "driver_pod" in known:
+        return [
+            Step("Read the driver's log", "kubectl logs -n {driver_namespace} {driver_pod} --all-containers")
+        ]
+    if "driver" in known or "grpc" in known or phase in ("provision", "attach", "resize"):
+        return log_steps(known.get("driver", ""), phase, records)
+    return [Step("Read the kubelet's log on {node}", "journalctl -u kubelet", "node")]
+
+
+def _hints(
+    reason: Reason, phase: Phase, known: Mapping[str, str], records: Mapping[str, Driver]
+) -> Iterator[str]:
+    hangs = dialect_of(known.get("driver", ""), records).hangs
+    if reason is Reason.Undetermined and known.get("grpc") in _NO_ANSWER and phase in hangs:
+        yield hangs[phase]
+    if reason is Reason.BinaryMissing and "grpc" in known:
+        yield (
+            "If the node has it, the driver does not find it: it looks in its own image, or only in "
+            "the node's usual folders."
+        )
+    if reason is Reason.DriverFault and "driver_image" in known:
+        yield "It runs {driver_image} now."
 
 
 def setting_fix(known: Mapping[str, str], phase: Phase, *, is_inline: bool) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from volready.checks.drivers import NO_DRIVERS, Driver, Pods, find_driver, known_drivers
-from volready.checks.errors.model import Phase
+from volready.checks.errors.model import Phase, Step
 from volready.checks.errors.tables import load_table
 from volready.checks.model import Reason
 from volready.checks.schema import build
@@ -18,7 +18,7 @@ _DRIVER_NAME = (
     r"|(?<![\w.-])((?:[a-z0-9-]{1,63}\.){0,3}csi(?:\.(?!sock|v\d|fault|go\b)[a-z0-9-]{2,63}){2,4})(?![a-z/.])"
 )
 _FIND_PODS = 'kubectl get pods -A -o wide | grep -E "csi|provisioner"'
-_DROPS_MOUNTS = "If the driver mounts with FUSE or NBD, drain {node} first: those mounts die with its pod. "
+_DROPS_MOUNTS = "If the driver mounts with FUSE or NBD, drain {node} first: those mounts die with its pod"
 
 
 @dataclass(frozen=True)
@@ -86,42 +86,43 @@ def own_fix(driver: str, reason: Reason, phase: Phase, extra: Mapping[str, Drive
     return ""
 
 
-def log_advice(driver: str, phase: Phase, extra: Mapping[str, Driver] = NO_DRIVERS) -> str:
-    """A template that says whose log has the error behind a vague one, with the command."""
-    record = dialect_of(driver, extra)
-    whose = "{driver}" if driver and is_driver(driver) else "the CSI driver"
-    namespace = record.namespace(driver)
-    if is_on_node(phase):
-        return _read_log(f"node pod of {whose} on {{node}}", namespace, record.pods.node)
-    advice = _read_log(f"controller pod of {whose}", namespace, record.pods.controller)
-    if service := record.pods.controller_hidden_by:
-        hidden = (
-            f"{service} hides the controller of {whose}: there, read the events and the cloud's audit log."
-        )
-        return f"{hidden} On another cluster: {advice}"
-    return advice
-
-
 def is_on_node(phase: Phase) -> bool:
     """Whether the driver's node pod does that step, and not its controller."""
     return phase in ("mount", "unmount", "")
 
 
-def _read_log(pod: str, namespace: str, selectors: tuple[str, ...]) -> str:
+def log_steps(driver: str, phase: Phase, extra: Mapping[str, Driver] = NO_DRIVERS) -> list[Step]:
+    """Templates that say whose log has the error behind a vague one."""
+    record = dialect_of(driver, extra)
+    whose = "{driver}" if driver and is_driver(driver) else "the CSI driver"
+    namespace = record.namespace(driver)
+    if is_on_node(phase):
+        return [_read_log(f"node pod of {whose} on {{node}}", namespace, record.pods.node)]
+    step = _read_log(f"controller pod of {whose}", namespace, record.pods.controller)
+    if service := record.pods.controller_hidden_by:
+        hidden = (
+            f"{service} hides the controller of {whose}: there, read the events and the cloud's audit log"
+        )
+        return [step._replace(does=f"{hidden}. On another cluster: {step.does}")]
+    return [step]
+
+
+def _read_log(pod: str, namespace: str, selectors: tuple[str, ...]) -> Step:
     if not selectors:
-        read = "kubectl logs -n NAMESPACE POD --all-containers"
-        return f"Find the {pod} with '{_FIND_PODS}', and read its log: '{read}'."
+        return Step(f"Read the log of the {pod}, with all of its containers. This finds it", _FIND_PODS)
     usual, *others = selectors
+    otherwise = f" (other installs label it {' or '.join(others)})" if others else ""
     command = f"kubectl logs -n {namespace} -l {usual} --all-containers --prefix --tail=500"
-    otherwise = f" Other installs label it {' or '.join(others)}." if others else ""
-    return f"Read the log of the {pod}: '{command}'.{otherwise}"
+    return Step(f"Read the log of the {pod}{otherwise}", command)
 
 
-def restart_advice(phase: Phase, known: Mapping[str, str], extra: Mapping[str, Driver] = NO_DRIVERS) -> str:
-    """A template. Where the cluster shows the driver's pod, `known` names it."""
+def restart_steps(
+    phase: Phase, known: Mapping[str, str], extra: Mapping[str, Driver] = NO_DRIVERS
+) -> list[Step]:
+    """Templates. Where the cluster shows the driver's pod, `known` names it."""
     driver = known.get("driver", "")
     record = dialect_of(driver, extra)
-    warning = _DROPS_MOUNTS if _may_hold_mounts(record) and is_on_node(phase) else ""
+    first = [Step(_DROPS_MOUNTS, risk="disruptive")] if _may_hold_mounts(record) and is_on_node(phase) else []
     pod = "node pod on {node}" if is_on_node(phase) else "controller"
     selectors = record.pods.node if is_on_node(phase) else record.pods.controller
     if "driver_deployment" in known and not is_on_node(phase):
@@ -130,15 +131,15 @@ def restart_advice(phase: Phase, known: Mapping[str, str], extra: Mapping[str, D
         command = "kubectl delete pod {driver_pod} -n {driver_namespace}"
     elif record.pods.controller_hidden_by and not is_on_node(phase):
         service = record.pods.controller_hidden_by
-        return f"On {service}, the provider runs the controller: open a ticket. Elsewhere, restart it."
+        return [Step(f"On {service}, the provider runs the controller: open a ticket. Elsewhere, restart it")]
     elif selectors and not is_on_node(phase):
         command = f"kubectl delete pod -n {record.namespace(driver)} -l {selectors[0]}"
     elif selectors and "node" in known:
         command = f"kubectl delete pod -n {record.namespace(driver)} -l {selectors[0]}"
         command += " --field-selector spec.nodeName={node}"
     else:
-        return f"{warning}Restart the driver's {pod}, which '{_FIND_PODS}' finds."
-    return f"{warning}Restart the driver's {pod}: '{command}'."
+        return [*first, Step(f"Restart the driver's {pod}. This finds it", _FIND_PODS)]
+    return [*first, Step(f"Restart the driver's {pod}", command, risk="disruptive")]
 
 
 def _may_hold_mounts(record: Driver) -> bool:

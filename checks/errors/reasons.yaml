@@ -26,9 +26,14 @@ ModuleMissing:
   check: "{node_check}"
 ModuleNotLoadable:
   subject: "{module}"
-  fix: >-
-    Run 'modprobe -v {module}' on {node} itself. If that works, add the module to /etc/modules-load.d;
-    if not, look in /etc/modprobe.d and dmesg for what blocks it.
+  steps:
+    - does: Load the module on {node} itself
+      command: modprobe -v {module}
+      where: node
+    - does: >-
+        If that works, add the module to /etc/modules-load.d; if not, look in /etc/modprobe.d and dmesg for what
+        blocks it
+      where: node
   check: "{node_check}"
 DeviceMissing:
   subject: "{device}"
@@ -48,16 +53,28 @@ ServiceNotRunning:
   check: "{node_check}"
 SystemdRunFailing:
   subject: systemd-run
-  fix: >-
-    On {node}, look for leaked units (systemctl list-units --all | wc -l), then run
-    'systemctl reset-failed' and 'systemctl daemon-reexec'; or drain and reboot it.
+  steps:
+    - does: On {node}, look for leaked units
+      command: systemctl list-units --all | wc -l
+      where: node
+    - does: Clear them
+      command: systemctl reset-failed && systemctl daemon-reexec
+      where: node
+    - does: If it still fails, drain and reboot the node
+      where: node
+      risk: disruptive
   check: "systemd-run --scope true"
 MultipathClaimsDevice:
   subject: multipathd
-  fix: >-
-    If 'multipath -ll' on {node} lists the device, blacklist that device alone in /etc/multipath.conf, and run
-    'multipathd reconfigure'. Keep the boot disk, and the devices of any driver that needs multipath, out of the
-    blacklist.
+  steps:
+    - does: See whether multipathd on {node} has the device
+      command: multipath -ll
+      where: node
+    - does: >-
+        If so, blacklist that device alone in /etc/multipath.conf. Keep the boot disk, and the devices of any
+        driver that needs multipath, out of the blacklist. Then apply it
+      command: multipathd reconfigure
+      where: node
   check: "multipath -ll"
 InitiatorIdentity:
   subject: initiator name
@@ -90,9 +107,12 @@ WrongKubeletDir:
   check: "{node_check}"
 MountNotShared:
   subject: "{path}"
-  fix: >-
-    On {node}, see with 'findmnt -T' which mount holds {path}, and run 'mount --make-shared' on that mount point.
-    Repeat that at boot, before the container runtime starts.
+  steps:
+    - does: On {node}, see which mount holds {path}
+      command: findmnt -T {path}
+      where: node
+    - does: Run 'mount --make-shared' on that mount point. Repeat that at boot, before the container runtime starts
+      where: node
   check: "findmnt -o TARGET,PROPAGATION"
 PathMissing:
   subject: "{path}"
@@ -118,10 +138,16 @@ DiskFull:
   check: "df -h; df -i"
 TmpfsUnavailable:
   subject: tmpfs
-  fix: "Let the kubelet on {node} mount tmpfs under its root dir; 'volready check' there says what stops it."
+  steps:
+    - does: Let the kubelet on {node} mount tmpfs under its root dir. This says what stops it
+      command: volready check
+      where: node
   check: "{node_check}"
 SecretOnDisk:
-  fix: "Run 'volready check' on {node}."
+  steps:
+    - does: See what is wrong on {node}
+      command: volready check
+      where: node
 StaleMount:
   fix: >-
     Bring the server back if it is down: the mount may recover, with its unsaved writes. If it is up, stop all pods
@@ -169,7 +195,10 @@ RemotePathMissing:
   check: "{node_check}"
 VolumeNotStarted:
   subject: "{source}"
-  fix: "On a Gluster server, see 'gluster volume status' and start the volume."
+  steps:
+    - does: On a Gluster server, see the volume's state, and start it
+      command: gluster volume status
+      where: server
   check: "{node_check}"
 BrickUnreachable:
   subject: "{source}"

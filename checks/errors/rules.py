@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import Literal, NamedTuple
 
-from volready.checks.errors.model import Owner, Phase
+from volready.checks.errors.model import Owner, Phase, Step, on_one_line
 from volready.checks.errors.phrases import Phrase, Term
 from volready.checks.errors.tables import load_table, tables_in
 from volready.checks.model import Reason
@@ -44,6 +44,7 @@ class Wording(NamedTuple):
     check: str = ""
     is_final: bool = False  # no driver's own fix takes its place
     fix_in: tuple[tuple[str, str], ...] = ()  # by phase, in place of `fix`
+    steps: tuple[Step, ...] = ()  # where the advice has commands. `fix` is then made from them
 
     def fix_for(self, phase: Phase) -> str:
         return dict(self.fix_in).get(phase, self.fix)
@@ -67,6 +68,7 @@ class RuleEntry:
     missing: str = ""
     subject: str = ""
     fix: str = ""
+    steps: tuple[Step, ...] = ()  # in place of `fix`
     lasting: str = ""  # the fix for what is Transient, once it has lasted too long
     check: str = ""
     set: dict[str, str] = field(default_factory=dict)
@@ -104,10 +106,12 @@ class Rule:
         self.wording = usual._replace(
             subject=entry.subject or usual.subject, check=entry.check or usual.check
         )
-        if entry.fix:
+        if entry.fix and entry.steps:
+            raise SchemaError((*path, "steps"), "give either 'fix' or 'steps'")
+        if fix := entry.fix or on_one_line(entry.steps):
             names_setting = self.tier < Tier.LOOSE and self.reason in _OF_SETTINGS
             is_final = bool(entry.owner or names_setting or self.is_users)
-            self.wording = self.wording._replace(fix=entry.fix, fix_in=(), is_final=is_final)
+            self.wording = self.wording._replace(fix=fix, steps=entry.steps, fix_in=(), is_final=is_final)
         # A code with no kind is a cloud's.
         codes = {code if ":" in code else f"cloud:{code}" for code in entry.codes.lower().split()}
         self._codes, self._families = codes, [code for code in codes if "*" in code]
@@ -147,7 +151,9 @@ def usual_wording() -> dict[Reason, Wording]:
     for name, entry in load_table("reasons").items():
         by_phases = entry.pop("fix_in", {})
         fix_in = tuple((phase, fix) for phases, fix in by_phases.items() for phase in phases.split())
-        own[Reason[name]] = Wording(**entry, fix_in=fix_in)
+        steps = tuple(build(each, Step) for each in entry.pop("steps", ()))
+        fix = entry.pop("fix", on_one_line(steps))
+        own[Reason[name]] = Wording(**entry, fix=fix, fix_in=fix_in, steps=steps)
     return {reason: own.get(reason, own[Reason.Undetermined]) for reason in Reason}
 
 

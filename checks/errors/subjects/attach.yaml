@@ -16,9 +16,10 @@
     persistentvolume {_} is still attached to node
   reason: UnmountStuck
   means: An earlier attachment of the volume has not been detached.
-  fix: >-
-    Read the detachError in 'kubectl describe volumeattachment', and check that the driver's controller runs.
-    {log} Remove no finalizer while the disk is attached.
+  steps:
+    - does: Read the detachError
+      command: kubectl describe volumeattachment
+    - does: Check that the driver's controller runs. {log} Remove no finalizer while the disk is attached
   check: kubectl get volumeattachments
   sample: volume attachment is being deleted
 

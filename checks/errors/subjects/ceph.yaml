@@ -51,9 +51,14 @@
   confidence: possible
   or: [AccessDenied, BadMountOption]
   means: No Ceph metadata server answered. mount.ceph says the same when its key is refused.
-  fix: >-
-    See in 'ceph status' that an MDS is active, and open 3300, 6789 and 6800-7300 to {node}. Then check the
-    user's key, and that ms_mode suits the monitors' port.
+  steps:
+    - does: See that an MDS is active
+      command: ceph status
+      where: server
+    - does: >-
+        Open 3300, 6789 and 6800-7300 to {node}. Then check the user's key, and that ms_mode suits the monitors'
+        port
+      where: server
   check: ceph status
   sample: "mount error: no mds (Metadata Server) is up. The cluster might be laggy"
 
@@ -86,9 +91,15 @@
   reason: MultiAttach
   subject: "{source}"
   means: Ceph still lists a watcher on the image. It is mapped elsewhere, or was by a node that died.
-  fix: >-
-    'rbd status {source}' gives the watcher's address. Stop the pod and unmap the image there. If that node is
-    dead, power it off or fence it first, and only then blocklist the watcher.
+  steps:
+    - does: Find the watcher's address
+      command: rbd status {source}
+      where: server
+    - does: >-
+        Stop the pod and unmap the image there. If that node is dead, power it off or fence it first, and only
+        then blocklist the watcher
+      where: node
+      risk: disruptive
   check: rbd status {source}
   sample: rbd image kube/db is still being used
 
@@ -216,7 +227,10 @@
   reason: AccessDenied
   confidence: possible
   means: Ceph refuses the user or its key, or has this client on its blocklist.
-  fix: Check the user's key and caps with 'ceph auth get', and look for {node} in 'ceph osd blocklist ls'.
+  steps:
+    - does: Check the user's key and caps with 'ceph auth get', and look for {node} in the blocklist
+      command: ceph osd blocklist ls
+      where: server
   sample: "rados: ret=-108, Cannot send after transport endpoint shutdown"
 
 - id: ceph.exit-timed-out
@@ -234,8 +248,10 @@
   tier: general
   reason: RemotePathMissing
   means: Ceph has no such pool, filesystem or path.
-  fix: >-
-    Compare pool, fsName and the path in the StorageClass or volume with 'ceph osd pool ls' and 'ceph fs ls'.
+  steps:
+    - does: Compare pool, fsName and the path in the StorageClass or volume with what Ceph has
+      command: ceph osd pool ls; ceph fs ls
+      where: server
   sample: mount error 2 = No such file or directory
 
 - id: ceph.map-unsupported

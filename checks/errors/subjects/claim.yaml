@@ -47,11 +47,13 @@
     error processing PVC {namespace}/{name}: PVC is being deleted
   reason: ClaimUnbound
   means: The claim is being deleted, so no new pod can use it.
-  fix: >-
-    Keep the data first, or the volume may be erased when the claim's last pod ends: kubectl patch pv
-    "$(kubectl get pvc {name} -n {namespace} -o jsonpath='{.spec.volumeName}')" -p
-    '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}' ; only then stop the pods that use the claim. When
-    the claim has gone, 'volready explain pv/VOLUME' says how to give the volume to a new one.
+  steps:
+    - does: Keep the data first, or the volume may be erased when the claim's last pod ends
+      command: >-
+        pv=$(kubectl get pvc {name} -n {namespace} -o jsonpath='{.spec.volumeName}') && kubectl patch pv "$pv"
+        -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'
+    - does: Only then stop the pods that use the claim. This gives the steps that keep its volume for a new claim
+      command: volready explain pvc/{name} -n {namespace}
   sample: persistentvolumeclaim "tls" is being deleted
 
 - id: claim.not-paired
@@ -81,10 +83,12 @@
   reason: ClaimUnbound
   confidence: certain
   means: The claim names no StorageClass, and no free PersistentVolume without a class matches it.
-  fix: >-
-    Set the claim's storageClassName to a class that 'kubectl get storageclass' lists, or mark one as the
-    default. If it lists none, install a provisioner, or create a PersistentVolume of the claim's size and
-    access modes.
+  steps:
+    - does: See which classes there are
+      command: kubectl get storageclass
+    - does: >-
+        Set the claim's storageClassName to one of them, or mark one as the default. If there is none, install a
+        provisioner, or create a PersistentVolume of the claim's size and access modes
   sample: no persistent volumes available for this claim and no storage class is set
 
 - id: claim.no-volume-for-node
@@ -109,7 +113,7 @@
     The PersistentVolume that the claim's volumeName asks for does not fit it, or is kept for another claim.
   fix: >-
     Give the claim the same storageClassName as the volume ("" for none), and no more than its size and access
-    modes. If the volume is Released, its claimRef still names the old claim: 'volready explain pv/VOLUME'
+    modes. If the volume is Released, its claimRef still names the old claim: 'volready explain' on the volume
     says how to hand it over.
   sample: 'Cannot bind to requested volume "a": storageClassName does not match'
 

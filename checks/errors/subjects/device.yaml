@@ -8,7 +8,10 @@
   confidence: possible
   or: [DeviceMissing]
   means: multipathd has lost a path to a disk. The portal or the link is down, or the LUN is no longer mapped.
-  fix: See in 'multipath -ll' on {node} which paths failed, and check their portals and the LUN's mapping.
+  steps:
+    - does: See which paths on {node} have failed, and check their portals and the LUN's mapping
+      command: multipath -ll
+      where: node
   sample: "mpatha: sdb - tur checker reports path is down"
 
 - id: device.fuse-missing
@@ -22,7 +25,11 @@
   or: [ModuleMissing]
   subject: /dev/fuse
   means: /dev/fuse cannot be opened where the mount runs.
-  fix: Run 'modprobe fuse' on {node}; a driver's container also needs the device, and privileges.
+  steps:
+    - does: Load the module on {node}
+      command: modprobe fuse
+      where: node
+    - does: A driver's container also needs the device, and privileges
   sample: cannot open /dev/fuse
 
 - id: device.multipathd-not-running
@@ -31,9 +38,13 @@
   confidence: certain
   subject: multipathd
   means: The driver requires multipathd.
-  fix: >-
-    Drain {node}, since multipathd may take a disk that is in use. Then, on {node}: systemctl enable --now
-    multipathd
+  steps:
+    - does: Drain {node}, since multipathd may take a disk that is in use
+      risk: disruptive
+    - does: Only then start it
+      command: systemctl enable --now multipathd
+      where: node
+      risk: disruptive
   sample: multipathd is not running
 
 - id: device.no-fc-disk
@@ -110,10 +121,13 @@
   confidence: possible
   or: [StaleMount]
   means: Something holds the device open, such as multipathd or a mount left from an earlier pod.
-  fix: >-
-    On {node}, see with 'lsblk' what holds the device. If it is a multipath map, blacklist that device alone
-    in /etc/multipath.conf, and run 'multipathd reconfigure'. If it is a mount of an earlier pod, stop that
-    pod.
+  steps:
+    - does: On {node}, see what holds the device. If it is a mount of an earlier pod, stop that pod
+      command: lsblk
+      where: node
+    - does: If it is a multipath map, blacklist that device alone in /etc/multipath.conf, and apply that
+      command: multipathd reconfigure
+      where: node
   sample: already mounted or mount point busy
 
 - id: device.no-path-for-attached

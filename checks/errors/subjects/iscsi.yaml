@@ -35,7 +35,13 @@
   reason: ServiceNotRunning
   subject: iscsid
   means: iscsiadm cannot reach iscsid. It is stopped, or in another network namespace.
-  fix: "On {node}: systemctl enable --now iscsid"
+  steps:
+    - does: Start iscsid on {node}
+      command: systemctl enable --now iscsid
+      where: node
+    - does: See that it runs
+      command: systemctl is-active iscsid
+      where: node
   sample: "iscsiadm: can not connect to iSCSI daemon (111)!"
 
 - id: iscsi.transport-not-loaded
@@ -124,7 +130,13 @@
   reason: ServiceNotRunning
   subject: iscsid
   means: That is how iscsiadm ends when it cannot reach iscsid.
-  fix: "On {node}: systemctl enable --now iscsid"
+  steps:
+    - does: Start iscsid on {node}
+      command: systemctl enable --now iscsid
+      where: node
+    - does: See that it runs
+      command: systemctl is-active iscsid
+      where: node
   sample: "iscsi discovery: exit status 20"
 
 - id: iscsi.exit-unreachable

@@ -68,7 +68,10 @@
   tier: general
   reason: RemotePathMissing
   means: ZFS has no such dataset.
-  fix: Compare the pool or parent dataset in the StorageClass or the driver's config with 'zfs list'.
+  steps:
+    - does: Compare the pool or parent dataset in the StorageClass or the driver's config with those that exist
+      command: zfs list
+      where: server
   sample: "cannot create 'a/b': parent does not exist"
 
 - id: local.pool-full

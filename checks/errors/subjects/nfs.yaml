@@ -18,7 +18,10 @@
   confidence: certain
   subject: rpc.statd
   means: NFS 3 needs statd for locks, and mount.nfs could not start it.
-  fix: "On {node}: systemctl enable --now rpcbind rpc-statd. Or mount with nfsvers=4.1, which needs neither."
+  steps:
+    - does: Start the lock services on {node}, or mount with nfsvers=4.1, which needs none
+      command: systemctl enable --now rpcbind rpc-statd
+      where: node
   sample: rpc.statd is not running but is required
 
 - id: nfs.access-denied

@@ -225,7 +225,9 @@
   reason: NotAVolumeProblem
   subject: container
   means: The volumes have mounted, and the container fails or is unhealthy.
-  fix: "Read its log: kubectl logs {pod} -n {namespace} --previous"
+  steps:
+    - does: Read the container's last log
+      command: kubectl logs {pod} -n {namespace} --previous
   sample: Back-off restarting failed container
 
 - id: pod.no-node-fits
