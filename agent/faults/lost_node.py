@@ -293,7 +293,9 @@ def local_node_is_gone(case: Case, volume: Volume) -> Iterator[Problem]:
         if recovery.is_made_again(claim.ref, users):
             steps += _start_empty_in_set(claim.ref, users, guard)
         else:
-            steps.append(Step("Save a copy of the claim", recovery.save_claim(claim, volume_name=None)))
+            steps.append(
+                Step("Otherwise save a copy of the claim", recovery.save_claim(claim, volume_name=None))
+            )
             steps += _start_empty(claim.ref, guard)
         steps.append(
             Step("See that it gets a new volume, and fill that from a backup", kubectl("get", claim.ref))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from volready.checks.catalog import BUILT_IN, FAMILIES, Catalog
 from volready.checks.errors.matching import classify
 from volready.checks.errors.rules import Tier, usual_wording
-from volready.checks.errors.templates import fill_command
+from volready.checks.errors.templates import fill_text
 from volready.checks.host import spawn
 from volready.checks.host.node import Host
 from volready.checks.host.resolver import kubelet_resolver
@@ -181,7 +181,7 @@ def diagnose(output: str, need: Need, catalog: Catalog = BUILT_IN) -> tuple[Reas
             return (
                 reason,
                 line,
-                fill_command(template, hit.values, {"node": "this node", "log": "See dmesg."}),
+                fill_text(template, hit.values, {"node": "this node", "log": "See dmesg."}),
             )
     said = " ".join(" ".join(lines).split())[:300] or "mount said nothing"
     return Reason.Undetermined, said, "see dmesg and the server's log"

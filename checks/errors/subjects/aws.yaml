@@ -49,7 +49,7 @@
   means: AWS does not let the service account assume its IAM role.
   fix: >-
     Make the role's trust policy name the cluster's OIDC provider and this service account
-    (system:serviceaccount:NAMESPACE:NAME), and check its eks.amazonaws.com/role-arn annotation.
+    (as the token's sub claim has it), and check its eks.amazonaws.com/role-arn annotation.
   sample: "WebIdentityErr: AccessDenied: Not authorized to perform sts:AssumeRoleWithWebIdentity"
 
 - id: aws.no-credentials

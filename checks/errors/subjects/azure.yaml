@@ -22,7 +22,7 @@
   reason: AccessDenied
   owner: cloud
   means: The Azure identity has no federated credential for this service account.
-  fix: Add a federated credential with the cluster's OIDC issuer and system:serviceaccount:NAMESPACE:NAME.
+  fix: Add a federated credential with the cluster's OIDC issuer and the service account as its subject.
   sample: "AADSTS70021: No matching federated identity record found"
 
 - id: azure.identity-unknown

@@ -80,7 +80,7 @@ def test_a_volume_that_is_retained_already_needs_no_patch(ask):
 )
 def test_from_an_event_alone_the_command_looks_the_volume_up(ask, said):
     fix = ask("explain", f"shop  1m  Warning  {said}")[0]["fix"]
-    assert fix.index('patch pv "$(kubectl get pvc data -n shop ') < fix.index("Retain") < fix.index("stop")
+    assert fix.index("pv=$(kubectl get pvc data -n shop ") < fix.index("Retain") < fix.index("stop")
 
 
 def test_a_described_claim_that_is_terminating(ask):

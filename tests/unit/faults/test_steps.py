@@ -218,3 +218,20 @@ def test_each_command_is_alone_on_one_line(run, monkeypatch, output):
 )
 def test_a_command_names_the_context_that_volready_was_given(expected):
     assert with_flags(expected.replace(" --context b", ""), ["--context", "b"]) == expected
+
+
+def test_a_users_rule_may_have_steps(tmp_path, capsys):
+    steps = [{"does": "Unlock {name}", "command": "arrayctl unlock {name}", "where": "server"}, "Try again"]
+    rule = {"says": "array {name} is locked", "reason": "ServerUnreachable", "steps": steps}
+    (tmp_path / "error").write_text('MountVolume.SetUp failed for volume "a" : array a1 is locked')
+
+    def explain():
+        (tmp_path / "config").write_text(json.dumps({"rules": [rule]}))
+        main(["explain", "-f", str(tmp_path / "error"), "--config", str(tmp_path / "config"), "-o", "json"])
+        return capsys.readouterr()
+
+    cause = json.loads(explain().out)["causes"][0]
+    assert cause["fix"] == "Unlock a1: arrayctl unlock a1 ; Try again."
+    assert [each["where"] for each in cause["steps"]] == ["server", "cluster"]
+    steps[0]["where"] = "moon"
+    assert "choose from cluster, node, server" in explain().err
