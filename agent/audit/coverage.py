@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
 from volready.agent.cluster.kinds import Node
 from volready.agent.cluster.live import LiveOrigin
@@ -14,6 +13,7 @@ from volready.agent.faults.cluster_case import WORKLOAD_KINDS, ClusterCase
 from volready.agent.faults.problem import Effect, FaultType, Problem
 from volready.agent.kube.paths import RESOURCES
 from volready.agent.volumes.model import CLAIM, PersistentVolume
+from volready.checks.errors.model import Step
 from volready.checks.errors.rules import Confidence
 from volready.checks.model import Reason
 from volready.checks.text import counted, listing
@@ -62,11 +62,11 @@ def not_read(case: ClusterCase) -> Iterator[Problem]:
         return
     resources = [RESOURCES[kind][0] for kind in gaps]
     if case.cluster.origin.is_live:
-        fix = "Run it again as a user who may list them."
+        step = Step("Run it again as a user who may list them")
     else:
-        fix = f"Add them to --cluster-file: kubectl get {','.join(resources)} -A -o yaml"
+        step = Step("Add them to --cluster-file", f"kubectl get {','.join(resources)} -A -o yaml")
     evidence = (gap.why for gap in gaps.values())
-    yield case.problem(replace(NOT_READ, fix=fix), *evidence, resources=", ".join(resources))
+    yield case.problem(NOT_READ, *evidence, steps=[step], resources=", ".join(resources))
 
 
 def notes_on_gaps(case: ClusterCase) -> Iterator[str]:
