@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from volready.agent.cluster.kinds import Node
+from volready.agent.cluster.files import FileOrigin
+from volready.agent.cluster.kinds import KeyHolder, Node
 from volready.agent.cluster.live import LiveOrigin
 from volready.agent.cluster.origin import Gap
-from volready.agent.common.objects import CLUSTER_KINDS
+from volready.agent.cluster.store import Cluster
+from volready.agent.common.objects import CLUSTER_KINDS, Ref
 from volready.agent.faults.cluster_case import WORKLOAD_KINDS, ClusterCase
 from volready.agent.faults.problem import Effect, FaultType, Problem
 from volready.agent.kube.paths import RESOURCES
 from volready.agent.volumes.model import CLAIM, PersistentVolume
+from volready.agent.volumes.workloads import Pod
 from volready.checks.errors.model import Step
 from volready.checks.errors.rules import Confidence
 from volready.checks.model import Reason
@@ -33,6 +36,29 @@ NOT_READ = FaultType(
 
 def scope_of(kind: str, namespace: str) -> str:
     return "" if kind in CLUSTER_KINDS else namespace
+
+
+def required_objects(cluster: Cluster, pod: Pod) -> list[Ref]:
+    """The Secrets, ConfigMaps and others that it names itself, but for those of its token."""
+    tokens = {each.name for each in pod.spec.volumes if each.is_token}
+    required = list(pod.spec.environment)
+    if len(tokens) < len(pod.spec.volumes):
+        volumes = (each for each in pod.volumes(cluster.catalog) if each.name not in tokens)
+        required += (ref for each in volumes for ref in each.requires)
+    return required
+
+
+def notice_partial_files(cluster: Cluster) -> None:
+    """Many dumps hold a few Secrets or ConfigMaps. They lack most of those that running pods have mounted."""
+    if not isinstance(cluster.origin, FileOrigin):
+        return
+    running = [each for each in cluster.all(Pod) if each.has_running_container]
+    required = {ref for pod in running for ref in required_objects(cluster, pod)}
+    for kind in KeyHolder.kinds:
+        named = [ref for ref in required if ref.kind == kind]
+        missing = sum(map(cluster.is_missing, named))
+        if missing > max(1, sum(1 for ref in named if cluster.find(ref))):
+            cluster.origin.note_partial(kind)
 
 
 def _gaps(case: ClusterCase) -> dict[str, Gap]:
@@ -74,9 +100,9 @@ def notes_on_gaps(case: ClusterCase) -> Iterator[str]:
     origin = case.cluster.origin
     if not isinstance(origin, LiveOrigin):
         absent = [RESOURCES[kind][0] for kind in _gaps(case) if not _is_needed(case, kind)]
-        absent += (RESOURCES[kind][0] for kind in ("Secret", "ConfigMap") if case.cluster.gap(kind))
+        absent += (RESOURCES[kind][0] for kind in KeyHolder.kinds if case.cluster.gap(kind))
         if absent:
-            yield f"The files hold none of these, so none was checked: {', '.join(absent)}."
+            yield f"The files lack these, or hold only some, so they were not checked: {', '.join(absent)}."
         yield from origin.notes
         return
     told = _gaps(case)

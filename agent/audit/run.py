@@ -68,6 +68,7 @@ class _Auditor:
         self.young = 0  # pods and claims that wait for storage, and may yet get it
         self.unchecked: dict[str, None] = {}
         self.told_by_pods: set[tuple[str, str]] = set()  # the troubles of mounts, by id and node
+        coverage.notice_partial_files(cluster)
         self.pods = self._read_pods()
         for kind in coverage.KINDS[1:]:
             cluster.all_of_kind(ApiObject, kind, coverage.scope_of(kind, namespace))
@@ -88,10 +89,7 @@ class _Auditor:
         return pods
 
     def _lacks_an_object(self, pod: Pod) -> bool:
-        required = list(pod.spec.environment)
-        if any(not each.is_token for each in pod.spec.volumes):
-            required += (ref for each in pod.volumes(self.cluster.catalog) for ref in each.requires)
-        return any(map(self.cluster.is_missing, required))
+        return any(map(self.cluster.is_missing, coverage.required_objects(self.cluster, pod)))
 
     def entries(self) -> Iterator[AuditEntry]:
         claims = self.case.claims

@@ -35,6 +35,11 @@ class FileOrigin:
     def note_empty_list(self, kind: str) -> None:
         self._listed_in.setdefault(kind, set())
 
+    def note_partial(self, kind: str) -> None:
+        """The files hold only some objects of the kind, so one that they lack may well exist."""
+        self._listed_in.pop(kind, None)
+        self._names = {each for each in self._names if each[0] != kind}
+
     def note_listed(self, ref: Ref, *, by_namespace: bool) -> None:
         self._listed_in.setdefault(ref.kind, set()).add(ref.namespace)
         self._names.add((ref.kind, ref.name))

@@ -64,10 +64,11 @@ def list_at(value: Any, *keys: str) -> list[Any]:
 
 
 def text_at(value: Any, *keys: str) -> str:
-    found = at(value, *keys)
-    if isinstance(found, bool):
-        return str(found).lower()
-    return str(found).strip() if isinstance(found, (str, int)) else ""
+    for key in keys:  # as `at` does; a large cluster calls this millions of times
+        value = value.get(key) if isinstance(value, dict) else None
+    if isinstance(value, str):
+        return value.strip()
+    return str(value).lower() if isinstance(value, int) else ""
 
 
 def texts_at(value: Any, *keys: str) -> list[str]:

@@ -42,7 +42,7 @@ SEEDED = [
     ("fail", "claim.no-matching-volume", "shop/big"),
     ("fail", "object.missing", "Secret shop/absent"),
     ("fail", "object.missing", "PersistentVolumeClaim shop/absent"),
-    ("fail", "message.path-missing", ""),
+    ("fail", "path.wrong-type", ""),
     ("fail", "driver.not-registered", "absent.csi.test"),
     ("fail", "driver.provisioner-absent", "other/orphan"),
     ("fail", "driver.controller-down", "down.csi.test"),

@@ -26,6 +26,7 @@ from tests.unit.audit.clusters import (
 RESIZE_REFUSED = {"storage": "ControllerResizeInfeasible"}
 TAINTED = {"taints": [{"key": "gpu", "effect": "NoSchedule"}]}
 UNBOUND = "0/2 nodes are available: pod has unbound immediate PersistentVolumeClaims."
+NO_CPU = "0/2 nodes are available: 2 Insufficient cpu."
 NFS = {"nfs": {"server": "files.test", "path": "/a"}}
 REFUSED = (
     'MountVolume.SetUp failed for volume "pv-files" : mount failed: exit status 32 '
@@ -68,7 +69,7 @@ CASES = {
     "a claim without a pod": ([pending("x", "gone")], ["fail claim.class-missing"]),
     "a claim that waits for its first pod": ([pending("x")], ["info claim.unused"]),
     "a pod whose Secret is missing": ([waiting(from_secret())], ["fail object.missing"]),
-    "a pod that lacks CPU": ([waiting(uses(), why="0/2 nodes are available: 2 Insufficient cpu.")], []),
+    "a pod that lacks CPU": ([waiting(uses(), why=NO_CPU)], []),
     "a pod with a scheduling gate": (
         [waiting(uses(), why="Scheduling is blocked", reason="SchedulingGated")],
         [],
@@ -83,6 +84,10 @@ CASES = {
     "a running pod whose Secret is gone": (
         [running(from_secret(), name="web")],
         ["warn object.deleted-while-in-use"],
+    ),
+    "files that hold only a few of the Secrets": (
+        [running(from_secret("a"), from_secret("b"), name="web"), waiting(from_secret("c"), why=NO_CPU)],
+        [],
     ),
     "one that can do without": ([running(from_secret(optional=True), name="web")], []),
     "a running pod whose driver has left its node": (
@@ -123,7 +128,7 @@ CASES = {
     ),
     "a mount that the server refuses": (
         [*bound("files", NFS), waiting(uses("files")), event("Pod", "new", "FailedMount", REFUSED)],
-        ["fail message.access-denied"],
+        ["fail nfs.access-denied"],
     ),
     "an abnormal volume": (
         [event("PersistentVolumeClaim", "data", "VolumeConditionAbnormal", "The volume is not there")],
