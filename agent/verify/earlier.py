@@ -5,12 +5,12 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator
 
-from volready.agent.common.objects import Object, name_of, namespace_of, text_at
+from volready.agent.common.objects import Object, Ref, name_of, namespace_of, text_at
 from volready.agent.fleet.lease import holder_of, lease_path
 from volready.agent.kube.client import Client
 from volready.agent.kube.errors import ApiError, ignoring_status
 from volready.agent.kube.paths import path_of
-from volready.agent.report.trial import Report, tell
+from volready.agent.report.trial import Leftover, Report, tell
 from volready.agent.verify.ledger import LEASE_SECONDS, RUN_LABEL, RUN_NAME, Entry, Ledger, run_of
 from volready.agent.verify.removal import VOLUME, remove_entries, remove_ledger, was_made_for
 from volready.agent.volumes.model import CLAIM
@@ -64,7 +64,12 @@ def remove_earlier(
     for ledger in ledgers:
         if gives_up():
             return
-        if not _take_over(ledger, gives_up):
+        try:
+            is_over = _take_over(ledger, gives_up)
+        except ApiError as error:  # such as another team's, which must not stop this run
+            report.leftovers.append(Leftover(Ref("Lease", ledger.namespace, ledger.name), str(error)))
+            continue
+        if not is_over:
             report.notes.append(f"{ledger.name} seems to be running, and was left alone.")
             continue
         tell(f"Removing what {ledger.name} has left")

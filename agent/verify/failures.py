@@ -88,7 +88,7 @@ NOT_WRITABLE = FaultType(
         Step(
             "For 'Permission denied', have the driver apply fsGroup (fsGroupPolicy: File), or have the class "
             "make folders that the group can write to",
-            "kubectl get csidriver {driver} -o yaml",
+            "kubectl get csidrivers -o custom-columns=NAME:.metadata.name,POLICY:.spec.fsGroupPolicy",
         ),
         Step(
             "For 'Read-only file system', look for ro in the class, and in the server's export",
