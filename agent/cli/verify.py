@@ -25,7 +25,7 @@ from volready.agent.needs.options import load_catalog
 from volready.agent.report.trial import FORMATS, STAGES, Report, tell
 from volready.agent.verify.earlier import find_earlier
 from volready.agent.verify.ledger import Ledger, new_run_name
-from volready.agent.verify.plan import Request, describe, make_plan
+from volready.agent.verify.plan import TrialOptions, describe, make_plan
 from volready.agent.verify.session import Session, require_rights, untried
 from volready.agent.volumes.selectors import parse_term
 from volready.checks.text import listing, printable
@@ -64,7 +64,7 @@ def _words(values: list[str]) -> list[str]:
     return " ".join(values).replace(",", " ").split()
 
 
-def _request(args: argparse.Namespace) -> Request:
+def _request(args: argparse.Namespace) -> TrialOptions:
     skip = frozenset(word.lower() for word in _words(args.skip))
     for word in sorted(skip - set(STAGES[1:])):
         raise UsageError(
@@ -76,7 +76,7 @@ def _request(args: argparse.Namespace) -> Request:
         raise UsageError("--node or -l is empty")
     if args.timeout <= 0 or not args.image.strip():
         raise UsageError("--timeout must be more than 0, and --image not empty")
-    return Request(
+    return TrialOptions(
         classes=_words(args.classes),
         nodes=_words(args.node),
         selector=selector,

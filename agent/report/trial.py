@@ -17,20 +17,20 @@ from volready.checks.text import counted, listing, printable
 STAGES = ("provision", "mount", "write", "move", "share", "expand", "snapshot", "delete")
 
 
-class Stage(NamedTuple):
+class StageResult(NamedTuple):
     status: Literal["pass", "fail", "skipped"]
     seconds: float = 0
     reason: str = ""  # why it was skipped, or the reason of its first cause
 
 
-NOT_RUN = Stage("skipped", reason="it was not run")
+NOT_RUN = StageResult("skipped", reason="it was not run")
 
 
 @dataclass
 class Trial:
     class_name: str
     nodes: list[str]
-    stages: dict[str, Stage] = field(default_factory=lambda: dict.fromkeys(STAGES, NOT_RUN))
+    stages: dict[str, StageResult] = field(default_factory=lambda: dict.fromkeys(STAGES, NOT_RUN))
     causes: list[Cause] = field(default_factory=list)
 
     @property
@@ -78,7 +78,7 @@ def tell(text: str) -> None:
         print(printable(text), file=sys.stderr, flush=True)
 
 
-def stage_line(name: str, stage: Stage) -> str:
+def stage_line(name: str, stage: StageResult) -> str:
     took = "" if stage.status == "skipped" else f"{stage.seconds:.1f} s"
     return f"{name:<11}{stage.status:<9}{'  '.join(filter(None, (took, stage.reason)))}"
 
@@ -93,7 +93,7 @@ def _notes(report: Report) -> list[str]:
 
 
 def as_json(report: Report) -> str:
-    def stage_fields(name: str, stage: Stage) -> dict[str, object]:
+    def stage_fields(name: str, stage: StageResult) -> dict[str, object]:
         fields = {"name": name, "status": stage.status, "seconds": round(stage.seconds, 1)}
         return fields | ({"reason": stage.reason} if stage.reason else {})
 

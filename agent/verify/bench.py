@@ -26,7 +26,7 @@ from volready.agent.verify import failures, manifests
 from volready.agent.verify.diagnosis import Diagnosis, Stall, diagnose, seconds_to_believe, warnings_about
 from volready.agent.verify.failures import StageFailedError
 from volready.agent.verify.interrupts import Interrupts
-from volready.agent.verify.ledger import Entry, Ledger
+from volready.agent.verify.ledger import Ledger, MadeObject
 from volready.agent.verify.plan import ClassPlan, Plan, why_not_safe
 from volready.agent.verify.removal import (
     POLL_SECONDS,
@@ -51,7 +51,7 @@ _Result = TypeVar("_Result")
 
 
 class Bound(NamedTuple):
-    claim: Entry
+    claim: MadeObject
     volume: PersistentVolume
 
 
@@ -132,14 +132,14 @@ class Bench:
             )
         return self.failure(fault, str(error), kind=kind)
 
-    def create(self, body: Object) -> Entry:
+    def create(self, body: Object) -> MadeObject:
         self.run.interrupts.check()
         try:
             return self.ledger.create(body)
         except ApiError as error:
             raise self.refusal(body["kind"], error) from None
 
-    def read(self, entry: Entry) -> Object:
+    def read(self, entry: MadeObject) -> Object:
         if not (item := self.ledger.find(entry)):
             raise UnavailableError(f"someone else has deleted {self.ledger.ref(entry)}")
         return item
@@ -168,10 +168,10 @@ class Bench:
         set_to_delete(self.client, volume)  # at once, so that it goes with its claim whoever deletes that
         return Bound(claim, read_persistent_volume(volume))
 
-    def start_pod(self, bound: Bound, node: Node, script: str) -> Entry:
+    def start_pod(self, bound: Bound, node: Node, script: str) -> MadeObject:
         return self.create(manifests.pod(self.run.pods, bound.claim.name, node, script))
 
-    def _state(self, pod: Entry) -> Object:
+    def _state(self, pod: MadeObject) -> Object:
         """Of its container. Empty until the volume has mounted."""
         status = mapping_at(self.read(pod), "status")
         for container in list_at(status, "containerStatuses"):
@@ -187,11 +187,11 @@ class Bench:
             raise self.failure(failures.POD_CANNOT_RUN, said, image=self.run.pods.image)
         return {}
 
-    def wait_until_mounted(self, pod: Entry, bound: Bound) -> None:
+    def wait_until_mounted(self, pod: MadeObject, bound: Bound) -> None:
         refs = [self.ledger.ref(pod), self.ledger.ref(bound.claim)]
         self.until(lambda: self._state(pod), lambda: Stall("the volume to mount", refs))
 
-    def has_succeeded(self, pod: Entry, node: Node, when: str) -> bool:
+    def has_succeeded(self, pod: MadeObject, node: Node, when: str) -> bool:
         """False while it runs."""
         state = self._state(pod)
         end = mapping_at(state, "terminated") or mapping_at(state, "waiting")
@@ -217,7 +217,7 @@ class Bench:
             )
         return True
 
-    def wait_for_success(self, pod: Entry, node: Node, when: str) -> None:
+    def wait_for_success(self, pod: MadeObject, node: Node, when: str) -> None:
         stall = Stall("the pod to write and read", [self.ledger.ref(pod)])
         self.until(lambda: self.has_succeeded(pod, node, when), lambda: stall)
 

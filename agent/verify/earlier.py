@@ -11,7 +11,7 @@ from volready.agent.kube.client import Client
 from volready.agent.kube.errors import ApiError, ignoring_status
 from volready.agent.kube.paths import path_of
 from volready.agent.report.trial import Leftover, Report, tell
-from volready.agent.verify.ledger import LEASE_SECONDS, RUN_LABEL, RUN_NAME, Entry, Ledger, run_of
+from volready.agent.verify.ledger import LEASE_SECONDS, RUN_LABEL, RUN_NAME, Ledger, MadeObject, run_of
 from volready.agent.verify.removal import VOLUME, remove_entries, remove_ledger, was_made_for
 from volready.agent.volumes.model import CLAIM
 
@@ -45,14 +45,14 @@ def _is_a_runs(item: Object) -> bool:
     return bool(RUN_NAME.fullmatch(name_of(item))) and run_of(item) == name_of(item)
 
 
-def _released(client: Client) -> Iterator[tuple[str, str, Entry]]:
+def _released(client: Client) -> Iterator[tuple[str, str, MadeObject]]:
     """A slow driver may make a volume after its claim, and the record of that, have gone."""
     with ignoring_status(403):
         for volume in client.list(path_of(VOLUME)):
             home, name, uid = (
                 text_at(volume, "spec", "claimRef", key) for key in ("namespace", "name", "uid")
             )
-            run, claim = name.rpartition("-claim-")[0], Entry(CLAIM, name, uid, volume=name_of(volume))
+            run, claim = name.rpartition("-claim-")[0], MadeObject(CLAIM, name, uid, volume=name_of(volume))
             is_released = text_at(volume, "status", "phase") in ("Released", "Failed")
             if is_released and RUN_NAME.fullmatch(run) and was_made_for(claim, volume):
                 yield home, run, claim

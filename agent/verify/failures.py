@@ -91,7 +91,7 @@ NOT_WRITABLE = FaultType(
             "kubectl get csidrivers -o custom-columns=NAME:.metadata.name,POLICY:.spec.fsGroupPolicy",
         ),
         Step(
-            "For 'Read-only file system', look for ro in the class, and in the server's export",
+            "For any other error, look at the class's options, and at the server's export and free space",
             _SHOW_CLASS.command,
         ),
     ),

@@ -29,7 +29,7 @@ LEASE_SECONDS = 30  # without a renewal, until a run counts as dead
 KINDS = {"Pod": "pod", CLAIM: "claim", SNAPSHOT: "snapshot"}
 
 
-class Entry(NamedTuple):
+class MadeObject(NamedTuple):
     kind: str
     name: str
     uid: str = ""  # empty until the API server has answered
@@ -60,7 +60,7 @@ class Ledger:
 
     def __init__(self, client: Client, name: str, namespace: str) -> None:
         self.client, self.name, self.namespace = client, name, namespace
-        self.entries: dict[str, Entry] = {}  # oldest first
+        self.entries: dict[str, MadeObject] = {}  # oldest first
         self.lease_uid = self.namespace_uid = ""
         self.is_taken_over = False
         self._count = 0
@@ -73,7 +73,7 @@ class Ledger:
         ledger.lease_uid = uid_of(lease)
         rows = json_at(lease, "metadata", "annotations", MADE)
         for row in rows if isinstance(rows, list) else []:
-            entry = Entry(*(text_at(row, field) for field in Entry._fields))
+            entry = MadeObject(*(text_at(row, field) for field in MadeObject._fields))
             if entry.kind in KINDS and entry.name.startswith(f"{ledger.name}-"):
                 ledger.entries[entry.name] = entry
         return ledger
@@ -86,7 +86,7 @@ class Ledger:
     def path(self) -> str:
         return lease_path(self.namespace, self.name)
 
-    def ref(self, entry: Entry) -> Ref:
+    def ref(self, entry: MadeObject) -> Ref:
         return Ref(entry.kind, self.namespace, entry.name)
 
     def _metadata(self, name: str) -> Object:
@@ -120,11 +120,11 @@ class Ledger:
         if self.is_taken_over:
             raise UnavailableError("this run lost its Lease, and someone else is removing its objects")
 
-    def create(self, body: Object) -> Entry:
+    def create(self, body: Object) -> MadeObject:
         """It is written down first, so that a kill at any moment leaves nothing unrecorded."""
         self.require_held()
         self._count += 1
-        entry = Entry(body["kind"], f"{self.name}-{KINDS[body['kind']]}-{self._count}")
+        entry = MadeObject(body["kind"], f"{self.name}-{KINDS[body['kind']]}-{self._count}")
         self.record(entry)
         metadata = body.get("metadata", {}) | self._metadata(entry.name)
         try:
@@ -135,7 +135,7 @@ class Ledger:
             raise
         return self.identify(entry, made)
 
-    def identify(self, entry: Entry, item: Object) -> Entry:
+    def identify(self, entry: MadeObject, item: Object) -> MadeObject:
         entry = entry._replace(
             uid=uid_of(item),
             created=text_at(item, "metadata", "creationTimestamp"),
@@ -145,7 +145,7 @@ class Ledger:
             self.record(entry)
         return entry
 
-    def record(self, entry: Entry) -> None:
+    def record(self, entry: MadeObject) -> None:
         self.entries[entry.name] = entry
         rows = json.dumps([each._asdict() for each in self.entries.values()])
         try:
@@ -154,7 +154,7 @@ class Ledger:
             if not entry.uid:  # once it is listed by name, its label is enough to find it by
                 raise
 
-    def find(self, entry: Entry) -> Object | None:
+    def find(self, entry: MadeObject) -> Object | None:
         """None also if another object has taken its name."""
         item = fetch(self.client, self.ref(entry))
         if not item:

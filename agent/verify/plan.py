@@ -34,7 +34,7 @@ SIZES = ("1Gi", "4Gi", "10Gi", "20Gi", "50Gi", "125Gi")
 _DEFAULT_SNAPSHOT_CLASS = "snapshot.storage.kubernetes.io/is-default-class"
 
 
-class Request(NamedTuple):
+class TrialOptions(NamedTuple):
     classes: list[str]
     nodes: list[str]
     selector: Term
@@ -59,7 +59,7 @@ class ClassPlan:
 
 @dataclass
 class Plan:
-    request: Request
+    request: TrialOptions
     catalog: Catalog
     index: NodeIndex
     classes: list[ClassPlan]
@@ -71,7 +71,7 @@ class Plan:
         return bool(self.request.nodes or self.request.selector)
 
 
-def make_plan(client: Client, catalog: Catalog, request: Request) -> Plan:
+def make_plan(client: Client, catalog: Catalog, request: TrialOptions) -> Plan:
     cluster = Cluster(LiveOrigin(client, catalog), catalog)
     require_namespace(cluster, request.namespace)
     context, notes = Context(cluster), list[str]()
@@ -98,7 +98,7 @@ def _is_linux(node: Node) -> bool:
     return node.labels.get("kubernetes.io/os", "linux") == "linux"
 
 
-def _chosen_nodes(context: Context, request: Request, notes: list[str]) -> list[Node]:
+def _chosen_nodes(context: Context, request: TrialOptions, notes: list[str]) -> list[Node]:
     index = context.nodes
     for name in request.nodes:
         if name not in index.by_name:
@@ -147,7 +147,7 @@ def why_not_safe(cluster: Cluster, of_class: StorageClass) -> str:
 
 
 def _plan_class(
-    client: Client, context: Context, request: Request, name: str, chosen: list[Node], size: str
+    client: Client, context: Context, request: TrialOptions, name: str, chosen: list[Node], size: str
 ) -> ClassPlan:
     cluster = context.cluster
     if not cluster.storage_class(name):

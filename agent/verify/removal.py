@@ -10,7 +10,7 @@ from volready.agent.kube.client import Client
 from volready.agent.kube.errors import ApiError, ignoring_status
 from volready.agent.kube.paths import path_of
 from volready.agent.report.trial import Leftover
-from volready.agent.verify.ledger import KINDS, SNAPSHOT, Entry, Ledger, fetch, run_of, uid_of
+from volready.agent.verify.ledger import KINDS, SNAPSHOT, Ledger, MadeObject, fetch, run_of, uid_of
 from volready.agent.volumes.model import CLAIM
 
 VOLUME, CONTENT = "PersistentVolume", "VolumeSnapshotContent"
@@ -20,7 +20,7 @@ _BOUND_BY_CONTROLLER = "pv.kubernetes.io/bound-by-controller"
 _POLICY = {VOLUME: "persistentVolumeReclaimPolicy", CONTENT: "deletionPolicy"}
 
 
-def was_made_for(claim: Entry, volume: Object) -> bool:
+def was_made_for(claim: MadeObject, volume: Object) -> bool:
     """Only then does it hold nobody's data. Most provisioners put the claim's UID in the volume's name."""
     annotations = at(volume, "metadata", "annotations") or {}
     if text_at(volume, "spec", "claimRef", "uid") != claim.uid or _PROVISIONED_BY not in annotations:
@@ -39,7 +39,7 @@ def set_to_delete(client: Client, item: Object) -> None:
         client.merge(path_of(item["kind"], name=name_of(item)), patch)
 
 
-def backing_of(entry: Entry) -> Ref | None:
+def backing_of(entry: MadeObject) -> Ref | None:
     """What holds the data of a claim or a snapshot. It may come late, or outlive them."""
     if not entry.uid or entry.kind == "Pod":
         return None
@@ -60,7 +60,7 @@ def _delete(client: Client, item: Object) -> None:
             client.delete(path_of(*ref_of(item)), seen)
 
 
-def advance(ledger: Ledger, entry: Entry) -> list[Leftover]:
+def advance(ledger: Ledger, entry: MadeObject) -> list[Leftover]:
     """Takes the next step in removing one entry, and gives what is still there."""
     client = ledger.client
     if item := ledger.find(entry):

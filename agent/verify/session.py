@@ -16,7 +16,7 @@ from volready.agent.report.trial import Report, Trial, tell
 from volready.agent.verify.bench import Run
 from volready.agent.verify.earlier import remove_earlier
 from volready.agent.verify.interrupts import Interrupts
-from volready.agent.verify.ledger import SNAPSHOT, Entry, Ledger, fetch
+from volready.agent.verify.ledger import SNAPSHOT, Ledger, MadeObject, fetch
 from volready.agent.verify.manifests import DEFAULT_USER, PodSettings
 from volready.agent.verify.plan import ClassPlan, Plan
 from volready.agent.verify.removal import CONTENT, POLL_SECONDS, VOLUME, remove_entries, remove_ledger
@@ -137,7 +137,7 @@ class Session:
                 remove_entries(self._ledger, self._removal_seconds, self._interrupts.has_come)
                 self._interrupts.check()
 
-    def _has_answer(self, entry: Entry) -> bool:
+    def _has_answer(self, entry: MadeObject) -> bool:
         item = self._ledger.find(entry) if entry.kind == CLAIM else None
         return not item or bool(text_at(item, "spec", "volumeName"))
 

@@ -12,12 +12,12 @@ from volready.agent.cluster.kinds import Node
 from volready.agent.common.objects import Ref, at, condition_of, text_at
 from volready.agent.kube.errors import ApiError, ignoring_status
 from volready.agent.kube.paths import path_of
-from volready.agent.report.trial import STAGES, Stage, Trial, stage_line, tell
+from volready.agent.report.trial import STAGES, StageResult, Trial, stage_line, tell
 from volready.agent.verify import failures, manifests
 from volready.agent.verify.bench import TOO_SMALL, Bench, Bound, Run
 from volready.agent.verify.diagnosis import Stall
 from volready.agent.verify.failures import StageFailedError, StageSkippedError
-from volready.agent.verify.ledger import KINDS, Entry, fetch
+from volready.agent.verify.ledger import KINDS, MadeObject, fetch
 from volready.agent.verify.plan import ClassPlan
 from volready.agent.verify.removal import backing_of
 from volready.agent.volumes.model import CLAIM
@@ -34,7 +34,7 @@ GIB = 1 << 30
 
 class Stages:
     _bound: Bound
-    _writer: Entry
+    _writer: MadeObject
 
     def __init__(self, run: Run, plan: ClassPlan, node: Node, skipped: dict[str, str]) -> None:
         self._run, self._plan, self._skipped = run, plan, skipped
@@ -60,19 +60,19 @@ class Stages:
             if stage.status != "skipped":
                 tell(f"  {stage_line(name, stage)}")
 
-    def _attempt(self, name: str, work: Callable[[], None]) -> Stage:
+    def _attempt(self, name: str, work: Callable[[], None]) -> StageResult:
         if why := self._skipped.get(name) or self._lacks(name):
-            return Stage("skipped", reason=why)
+            return StageResult("skipped", reason=why)
         started = time.monotonic()
         self._bench.deadline = started + self._run.plan.request.timeout
         try:
             work()
         except StageSkippedError as skipped:
-            return Stage("skipped", time.monotonic() - started, str(skipped))
+            return StageResult("skipped", time.monotonic() - started, str(skipped))
         except StageFailedError as failed:
             self.trial.causes += failed.causes
-            return Stage("fail", time.monotonic() - started, failed.causes[0].reason.name)
-        return Stage("pass", time.monotonic() - started)
+            return StageResult("fail", time.monotonic() - started, failed.causes[0].reason.name)
+        return StageResult("pass", time.monotonic() - started)
 
     def _lacks(self, name: str) -> str:
         for earlier in STAGES[: STAGES.index(name)]:

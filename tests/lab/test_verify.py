@@ -150,7 +150,7 @@ FAULTS = [
         "",
         "BinaryMissing",
     ),
-    ("write", "read-only", (), "", "NotWritable"),
+    ("write", "full-mount", (), "", "NotWritable"),
     ("move", "ControllerPublishVolume", DENIED, "node2", "AccessDenied"),
     ("move", "empty-mount", (), "node2", "DataLoss"),
     ("share", "NodePublishVolume", DENIED, "node2", "AccessDenied"),
@@ -190,6 +190,17 @@ def test_what_cannot_be_removed_is_named_and_its_command_removes_it_later(lab, s
     (left,) = report["leftovers"]
     assert f"volumes/{left['object'].removeprefix('PersistentVolume ')}" in lab.storage.contents()
     lab.cluster.network.run(left["command"], env={"PATH": f"{VOLREADY.parent}:/usr/bin"}, timeout=400)
+
+
+@full
+def test_a_volume_that_only_root_can_write_to_fails(lab):
+    path = f"/apis/storage.k8s.io/v1/csidrivers/{DRIVER}"
+    lab.cluster.request("PATCH", path, {"spec": {"fsGroupPolicy": "None"}})
+    try:
+        (cause,) = lab.verify("-n", "strict", status=1)["trials"][0]["causes"]
+    finally:
+        lab.cluster.request("PATCH", path, {"spec": {"fsGroupPolicy": "File"}})
+    assert cause["reason"] == "NotWritable" and "Permission denied" in cause["evidence"][0]
 
 
 @full

@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from volready.agent.verify.ledger import MADE, Entry, Ledger
+from volready.agent.verify.ledger import MADE, Ledger, MadeObject
 from volready.agent.verify.removal import was_made_for
 
 RUN, UID = "volready-verify-0123456789", "5c0f0a52-7d0e-4c52-9a51-0d6f6f0b7a11"
 BEFORE, THEN = "2026-01-01T00:00:00Z", "2026-06-01T00:00:00Z"
-CLAIM = Entry("PersistentVolumeClaim", f"{RUN}-claim-1", UID, THEN)
+CLAIM = MadeObject("PersistentVolumeClaim", f"{RUN}-claim-1", UID, THEN)
 PROVISIONED = {"pv.kubernetes.io/provisioned-by": "disk.test"}
 MATCHED = {"pv.kubernetes.io/bound-by-controller": "yes"}
 

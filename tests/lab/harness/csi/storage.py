@@ -14,7 +14,7 @@ minimumGi refuses less.
 
 These calls can fail: CreateVolume, Restore, DeleteVolume, ControllerPublishVolume, ControllerUnpublishVolume,
 ControllerExpandVolume, CreateSnapshot, DeleteSnapshot, NodePublishVolume, NodeUnpublishVolume and
-NodeExpandVolume. With the code "HANG" one waits, and then succeeds. These faults give no error: "read-only",
+NodeExpandVolume. With the code "HANG" one waits, and then succeeds. These faults give no error: "full-mount",
 "empty-mount" and "empty-restore".
 """
 

@@ -115,5 +115,6 @@ class Backend:
             context.abort(Code.FAILED_PRECONDITION, f"volume {name} is not attached to {NODE}")
         if self._fault("empty-mount"):
             return {"protocol": "tmpfs"}
-        settings = {"protocol": "bind", "path": str(self.folder / "volumes" / name)}
-        return settings | ({"options": "ro"} if self._fault("read-only") else {})
+        if self._fault("full-mount"):
+            return {"protocol": "tmpfs", "options": "nr_inodes=1"}
+        return {"protocol": "bind", "path": str(self.folder / "volumes" / name)}
