@@ -25,7 +25,7 @@ REFUSED = FaultType(
     "workload.refused",
     Reason.NotAVolumeProblem,
     "The API server refuses what the workload's controller tries to create.",
-    "Put right what the message names; the controller tries again.",
+    "No volume is at fault: the evidence says what the pod lacks or exceeds. The controller tries again.",
     subject="{workload}",
     check="kubectl get events -n {namespace} --field-selector reason=FailedCreate",
     confidence=Confidence.LIKELY,
@@ -41,7 +41,7 @@ VOLUME_REFUSED = replace(
     REFUSED,
     id="workload.volume-refused",
     reason=Reason.InvalidVolumeSpec,
-    fix="Change the volume that the message names in the template, or have the policy allow it.",
+    fix="Change that volume or claim in the template of {workload_name}, or have the policy allow it.",
 )
 
 

@@ -59,7 +59,8 @@ def longhorn(name, **status):
     return [*bound(name, {"csi": {"driver": "driver.longhorn.io", "volumeHandle": name}}), record]
 
 
-SMB = {"driver": "smb.csi.k8s.io", "volumeHandle": "1", "volumeAttributes": {"saKey": "hunter2"}}
+SHARE = {"source": "//files/share", "saKey": "hunter2"}
+SMB = {"driver": "smb.csi.k8s.io", "volumeHandle": "1", "volumeAttributes": SHARE}
 DETACH = {"attached": True, "detachError": {"message": "rpc error: the array is busy"}}
 CLUSTER = [
     node(),
