@@ -35,7 +35,7 @@ def fill_text(template: str, values: Mapping[str, str], own_words: Mapping[str, 
 
     def replacement(found: re.Match[str]) -> str:
         value = values.get(found[1], "")
-        if can_be_typed(value):
+        if value and not value.startswith("-"):
             return shlex.quote(value)
         return own_words.get(found[1], f"the {found[1].replace('_', ' ')}")
 
