@@ -33,6 +33,7 @@ from volready.checks.model import Reason
 
 MARK = '{"kind": "VolreadyExplanation",'  # how the file starts
 VERSION = 1
+FEW_PODS = 3  # of more, those that are fine get no note of their own
 
 
 @dataclass

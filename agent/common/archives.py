@@ -10,7 +10,7 @@ import tarfile
 import zipfile
 import zlib
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from typing import IO, Any, TextIO, cast
@@ -18,7 +18,7 @@ from typing import IO, Any, TextIO, cast
 from volready.agent.common.errors import UsageError
 from volready.agent.common.files import MAX_BYTES, MIB, as_text, display_name, files_under, open_bytes
 from volready.agent.common.streams import CHUNK, ChunkFile, Chunks, chunks_of, first_bytes, unpacked
-from volready.checks.text import printable, shorten
+from volready.checks.text import printable
 
 MAX_FILES = 100_000
 MAX_NESTING = 4  # a .tgz counts twice
@@ -39,9 +39,11 @@ _Texts = Iterator[tuple[str, Chunks]]
 class Bundle:
     """One path: a file, a folder, or gzip, xz, tar and zip in any mix. Read each stream before the next."""
 
-    def __init__(self, path: str, limit: int) -> None:
-        self.path, self.name, self._limit = path, display_name(path), limit
+    def __init__(self, path: str, limit: int, is_wanted: Callable[[str], bool] = bool) -> None:
+        """`is_wanted` is asked about the name of each file within it."""
+        self.path, self.name, self._limit, self._is_wanted = path, display_name(path), limit, is_wanted
         self.skipped: list[str] = []  # what is not text, or cannot be opened
+        self.unwanted = 0
 
     def __iter__(self) -> Iterator[tuple[str, TextIO]]:
         if self.path != "-" and os.path.isdir(self.path):
@@ -65,7 +67,14 @@ class Bundle:
             yield from _as_text(self._new_pass(self.skipped).texts(chunks_of(file), self.name, file=file))
 
     def _new_pass(self, skipped: list[str]) -> _Pass:
-        return _Pass(self.name, self._limit, skipped)
+        self.unwanted = 0
+        return _Pass(self.name, self._limit, skipped, self._wants)
+
+    def _wants(self, name: str) -> bool:
+        is_wanted = self._is_wanted(name)
+        if not is_wanted:
+            self.unwanted += 1
+        return is_wanted
 
     def _measure(self, texts: _Texts) -> None:
         """Unpacking is far quicker than understanding, so what is beyond a limit is refused before that."""
@@ -83,6 +92,11 @@ class Bundle:
         self.skipped.append(_shown(path))
 
 
+def inner_path(bundle: str, name: str) -> str:
+    """Where a file is within a folder or an archive, as if all were unpacked. Empty for the bundle itself."""
+    return name.removeprefix(bundle).replace(":", "/").lstrip("/")
+
+
 def _as_text(texts: _Texts) -> Iterator[tuple[str, TextIO]]:
     for name, chunks in texts:
         yield name, as_text(io.BufferedReader(ChunkFile(chunks)))
@@ -91,8 +105,8 @@ def _as_text(texts: _Texts) -> Iterator[tuple[str, TextIO]]:
 class _Pass:
     """Goes through a bundle once, and counts all that is limited."""
 
-    def __init__(self, name: str, limit: int, skipped: list[str]) -> None:
-        self._name, self._limit, self._skipped = name, limit, skipped
+    def __init__(self, name: str, limit: int, skipped: list[str], wants: Callable[[str], bool]) -> None:
+        self._name, self._limit, self._skipped, self._wants = name, limit, skipped, wants
         self._unpacked = [0] * (MAX_NESTING + 1)  # by depth, so that no byte counts twice
         self._files = 0
         self._spare_lines: float = FREE_LINES
@@ -101,20 +115,23 @@ class _Pass:
     def folder(self, paths: list[str]) -> _Texts:
         for path in paths:
             self._count_file()
+            shown = self._name + _shown(path.removeprefix(self._name))
+            if not self._wants(shown):
+                continue
             # A link may lead out of the folder, and a pipe may never end.
             if os.path.islink(path) or not os.path.isfile(path) or not os.access(path, os.R_OK):
-                self._skipped.append(_shown(path))
+                self._skipped.append(shown)
                 continue
             self._check_size(os.path.getsize(path), 0)
             with open_bytes(path) as file:
-                yield from self.texts(chunks_of(file), _shown(path), file=file)
+                yield from self.texts(chunks_of(file), shown, file=file)
 
     def texts(self, chunks: Chunks, name: str, depth: int = 0, file: IO[bytes] | None = None) -> _Texts:
         """`file` has the same bytes as `chunks`, and can seek."""
         chunks = self._counted(chunks, name, depth)
         head = first_bytes(chunks, tarfile.BLOCKSIZE)
         chunks = chain([head], chunks) if head else chunks
-        is_tar = _is_tar(head)
+        is_tar = _is_tar(head) or (name == self._name and _is_start_of_tar(head))
         if head.startswith(_OTHER_PACKING) and name == self._name:
             raise UsageError(f"{name}: only gzip, xz, tar and zip are read; unpack it first")
         if not (is_tar or head.startswith((_GZIP, _XZ, *_ZIP))):
@@ -185,7 +202,7 @@ class _Pass:
                 stream.end = archive.offset + MAX_TAR_HEADER
                 if member.issparse():
                     self._skipped.append(shown)
-                elif member.isfile() and member.size:
+                elif member.isfile() and member.size and self._wants(shown):
                     yield from self.texts(stream.next_bytes(member.size), shown, depth)
                 # It would keep every header, and hand each file a copy of all the global records so far.
                 cast(Any, archive).members.clear()
@@ -216,7 +233,7 @@ class _Pass:
                     self._skipped.append(shown)
                 elif member.flag_bits & 1:
                     raise UsageError(f"{shown}: it has a password; unpack it first")
-                elif member.file_size:
+                elif member.file_size and self._wants(shown):
                     with archive.open(member) as content:
                         yield from self.texts(chunks_of(content), shown, depth)
         self._held = held_before
@@ -295,10 +312,12 @@ def _too_many(name: str) -> UsageError:
 
 
 def _is_tar(head: bytes) -> bool:
-    """By its mark; or, if it is cut off before that, by a padded name and a mode."""
-    if len(head) < 265:
-        return bool(re.match(rb"[^\0]{1,96}\0{4,99}(?:[0-7]|\Z)", head))
     return head[257:262] == b"ustar" and b"\0" in head[:265]
+
+
+def _is_start_of_tar(head: bytes) -> bool:
+    """Cut off before its mark, it shows a padded name and a mode. So do some small binary files of a host."""
+    return len(head) < 265 and bool(re.match(rb"[^\0]{1,96}\0{4,99}(?:[0-7]|\Z)", head))
 
 
 def _is_binary(head: bytes) -> bool:
@@ -307,4 +326,5 @@ def _is_binary(head: bytes) -> bool:
 
 
 def _shown(name: str) -> str:
-    return shorten(printable(name[:300]), 300)
+    """Of a long name the end is kept, which says what the file is."""
+    return printable(name if len(name) <= 300 else f"...{name[-297:]}")

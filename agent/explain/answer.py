@@ -18,15 +18,16 @@ from volready.agent.faults.context import Context
 from volready.agent.faults.review import Review
 from volready.agent.report.explanation import Explanation
 from volready.agent.volumes.model import CLAIM
-from volready.agent.volumes.workloads import WORKLOADS
+from volready.agent.volumes.workloads import WORKLOADS, Pod
 from volready.checks.errors.rules import Confidence
 from volready.checks.model import Fault, Reason
-from volready.checks.text import listing
+from volready.checks.text import counted, listing
 
 
 def answer(cluster: Cluster, subjects: Subjects) -> Explanation:
     """Pods that share a cause share one entry."""
     review, causes, notes = Review(Context(cluster)), [], []
+    healthy = 0
     with Progress("Explaining", len(subjects.refs)) as progress:
         for ref in subjects.refs:
             found = examine(review, ref)
@@ -35,9 +36,15 @@ def answer(cluster: Cluster, subjects: Subjects) -> Explanation:
             if subjects.headline and claim and claim.phase == "Bound":
                 # Every claim has had to wait. The note on its old warning is enough.
                 found.causes = [each for each in found.causes if each.reason is not Reason.Transient]
-            if found.causes or not (subjects.is_brief and ref.kind == "Pod"):
+            pod = cluster.get(Pod, ref)
+            is_fine = subjects.is_brief and ref.kind == "Pod" and not found.causes
+            if is_fine and pod and pod.is_healthy:
+                healthy += 1
+            elif not (is_fine and subjects.headline):
                 causes += found.causes
                 notes += found.notes
+    if healthy and not subjects.headline:
+        notes.insert(0, f"Not stuck, with all volumes mounted: {counted(healthy, 'pod')}.")
     # A log tells of a missing object twice: once for the pod, and once with no word of a namespace.
     placed = {
         each.missing._replace(namespace="") for each in causes if each.missing and each.missing.namespace

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from volready.agent.cluster.live import LiveOrigin
-from volready.agent.cluster.pasted import Inputs, open_inputs, read_pasted
+from volready.agent.cluster.pasted import Input, open_inputs, read_pasted
 from volready.agent.cluster.pasted.collector import Collector
 from volready.agent.cluster.saved import Recorder, Subjects, read_saved
 from volready.agent.cluster.store import Cluster
@@ -46,11 +46,15 @@ def explain_files(
     paths: Sequence[str], question: Question, namespace: str, catalog: Catalog, save: str | None
 ) -> Explanation:
     collector = Collector(catalog)
-    return explain_text(open_inputs(paths, collector.notes), collector, question, namespace, save)
+    return explain_text(open_inputs(paths, collector), collector, question, namespace, save)
 
 
 def explain_text(
-    inputs: Inputs, collector: Collector, question: Question, namespace: str = "", save: str | None = None
+    inputs: Iterable[Input],
+    collector: Collector,
+    question: Question,
+    namespace: str = "",
+    save: str | None = None,
 ) -> Explanation:
     recorder = Recorder(collector.cluster) if save else None
     every = read_pasted(inputs, collector, namespace)

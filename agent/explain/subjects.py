@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable
 
-from volready.agent.cluster.saved import Subjects
+from volready.agent.cluster.saved import FEW_PODS, Subjects
 from volready.agent.cluster.store import Cluster
 from volready.agent.cluster.targets import Question, no_such_object, require_namespace
 from volready.agent.common.errors import UnavailableError, UsageError
@@ -152,4 +152,4 @@ def _counted(cluster: Cluster, title: str, pods: list[Pod], others: list[Ref]) -
     stuck = sum(pod.is_stuck for pod in pods)
     count = f"{stuck} of {counted(len(pods), 'pod')} stuck." if pods else "no pod was found."
     refs = [pod.ref for pod in sorted(pods, key=lambda pod: not pod.is_stuck)]
-    return Subjects([*others, *refs], f"{title}: {count}", is_brief=len(pods) > 3)
+    return Subjects([*others, *refs], f"{title}: {count}", is_brief=len(pods) > FEW_PODS)

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
+from functools import partial
+from itertools import chain, islice
+from typing import NamedTuple
 
-from volready.agent.cluster.pasted import lines
+from volready.agent.cluster.pasted import lines, sources
 from volready.agent.cluster.pasted.collector import Collector
 from volready.agent.cluster.pasted.reader import PasteReader
-from volready.agent.cluster.saved import MARK, Subjects, read_saved
+from volready.agent.cluster.pasted.sources import LOG_START, Source
+from volready.agent.cluster.saved import FEW_PODS, MARK, Subjects, read_saved
 from volready.agent.cluster.store import Cluster
 from volready.agent.common.archives import Bundle
 from volready.agent.common.documents import parse_documents
@@ -18,17 +22,22 @@ from volready.agent.common.errors import DocumentError, UsageError
 from volready.agent.common.files import MIB, display_name
 from volready.agent.common.masking import redact
 from volready.agent.common.progress import Progress
+from volready.agent.kube.paths import RESOURCES
 from volready.checks.catalog import Catalog
 from volready.checks.text import listing
 
 MAX_SKIPPED_DOCUMENTS = 10  # that get a note
-_DUMPED_LOG = "==== START logs for container"  # in the output of `kubectl cluster-info dump`
-Inputs = Iterable[tuple[str, Iterator[str]]]  # named streams of lines
 
 
-def open_inputs(paths: Sequence[str], notes: dict[str, None]) -> Inputs:
+class Input(NamedTuple):
+    name: str
+    lines: Iterator[str]
+    source: Source = Source.USER
+
+
+def open_inputs(paths: Sequence[str], collector: Collector) -> Iterator[Input]:
     """The text in files, folders and archives."""
-    size = 0
+    size, notes = 0, collector.notes
     for path in paths:
         with suppress(OSError, ValueError):  # reading it will say what is wrong
             size += (own := os.path.getsize(path))
@@ -37,28 +46,49 @@ def open_inputs(paths: Sequence[str], notes: dict[str, None]) -> Inputs:
     is_plain = all(os.path.isfile(path) and not path.endswith(("gz", "xz", ".zip")) for path in paths)
     with Progress("Reading", size if is_plain else 0) as progress:
         for path in paths:
-            bundle, before = Bundle(path, lines.MAX_INPUT), progress.done
+            bundle = Bundle(path, lines.MAX_INPUT, partial(_may_matter, display_name(path)))
+            before = progress.done
             for name, file in bundle:
-                yield name, lines.read_lines(file, name, progress.advance)
+                source = sources.source_of_file(bundle.name, name)
+                yield Input(name, lines.read_lines(file, name, progress.advance), source)
+            collector.left_out.files += bundle.unwanted
             if bundle.skipped:
                 notes[f"Not read as text: {listing(bundle.skipped)}."] = None
-            if progress.done == before:
+            if progress.done == before and not bundle.unwanted:
                 notes[f"{bundle.name} {'holds no text' if bundle.skipped else 'is empty'}."] = None
 
 
-def read_pasted(inputs: Inputs, collector: Collector, namespace: str) -> Subjects:
+def _may_matter(bundle: str, name: str) -> bool:
+    return sources.source_of_file(bundle, name) is not Source.UNRELATED
+
+
+def _read_text(text: Input, into: Collector, namespace: str = "") -> list[str]:
+    """Gives the errors of its broken documents."""
+    head = list(islice(text.lines, sources.HEAD_LINES))
+    raw: Iterator[str] = chain(head, text.lines)
+    is_log = text.source is not Source.USER and not sources.is_from_kubectl(head)
+    if is_log:
+        raw = sources.telling_lines(raw, text.source, into.left_out)
+    reader = PasteReader(lines.Lines(raw), text.name, into, namespace, text.source)
+    if is_log:
+        reader.read_log()
+    else:
+        reader.read()
+    return reader.errors
+
+
+def read_pasted(inputs: Iterable[Input], collector: Collector, namespace: str) -> Subjects:
     """Gives everything that there is to explain. `namespace` is for commands in the text that name none."""
     errors: list[str] = []
     saved: dict[str, str] = {}
-    for name, raw in inputs:
+    for name, raw, source in inputs:
         if (first := next(raw, None)) is None:
             continue
         if first.startswith(MARK):
             saved[name] = _whole(name, chain([first], raw))
             continue
-        reader = PasteReader(lines.Lines(chain([first], raw)), name, collector, namespace)
-        reader.read()
-        errors += map(redact, reader.errors[: MAX_SKIPPED_DOCUMENTS - len(errors)])
+        broken = _read_text(Input(name, chain([first], raw), source), collector, namespace)
+        errors += map(redact, broken[: MAX_SKIPPED_DOCUMENTS - len(errors)])
     if collector.is_empty and len(saved) > 1:
         raise UsageError(f"{listing(list(saved))}: give one file of --save at a time")
     if collector.is_empty and saved:
@@ -68,7 +98,9 @@ def read_pasted(inputs: Inputs, collector: Collector, namespace: str) -> Subject
         raise UsageError(errors[0])
     collector.notes |= {f"{name} was not used: give a file of --save by itself.": None for name in saved}
     collector.notes |= {f"Skipped a document: {error}": None for error in errors}
-    return Subjects(collector.finish())
+    refs = collector.finish()
+    is_dump = collector.left_out != sources.LeftOut()
+    return Subjects(refs, is_brief=is_dump or sum(ref.kind == "Pod" for ref in refs) > FEW_PODS)
 
 
 def _whole(name: str, raw: Iterator[str]) -> str:
@@ -96,14 +128,14 @@ def read_cluster_files(
     collector = Collector(catalog, namespace, with_events=with_messages)
     for path in paths:
         has_objects = False
-        for name, raw in open_inputs([path], {}):
-            head = _head(raw)
+        for text in open_inputs([path], collector):
+            name, head = text.name, _head(text.lines)
             if head and head[0].startswith(MARK):
                 if len(paths) > 1:
                     raise UsageError(f"{name}: give a file of --save by itself")
                 read_saved("".join(head), name, collector.cluster)
                 return collector.cluster
-            has_objects |= _read_member(name, head, raw, collector, is_given=name == display_name(path))
+            has_objects |= _read_member(text, head, collector)
         if not has_objects:  # a kubectl that failed leaves its pipe empty
             raise UsageError(f"{display_name(path)}: holds no Kubernetes object; use 'kubectl get -o yaml'")
     if with_messages:
@@ -111,18 +143,28 @@ def read_cluster_files(
     return collector.cluster
 
 
-def _read_member(name: str, head: list[str], rest: Iterator[str], into: Collector, *, is_given: bool) -> bool:
+def _names_a_kind(head: list[str]) -> bool:
+    """One that volready reads."""
+    kinds = re.findall(r'(?m)^[ -]*"?kind"?: *"?(\w+)', "".join(head))
+    return not kinds or any(kind.removesuffix("List") in RESOURCES for kind in kinds)
+
+
+def _read_member(text: Input, head: list[str], into: Collector) -> bool:
     """Whether it has an object. A broken document is refused: what it holds would seem to be missing."""
+    name, is_given = text.name, text.source is Source.USER
     before, error = into.object_count, None
-    following = next(rest, None)
+    following = next(text.lines, None)
     if following is None and (is_given or name.lower().endswith((".yaml", ".yml", ".json"))):
         try:
-            if sum(map(into.add_document, parse_documents("".join(head), name))):
+            if sum(
+                map(into.add_document, parse_documents(lines.with_quoted_redactions("".join(head)), name))
+            ):
                 return True
         except DocumentError as found:
-            error = None if any(line.startswith(_DUMPED_LOG) for line in head) else found
-    reader = PasteReader(lines.Lines(chain(head, [following or ""], rest)), name, into)
-    reader.read()
-    if error and (reader.errors or (into.object_count == before and is_given)):
+            error = None if any(line.startswith(LOG_START) for line in head) else found
+    broken = _read_text(text._replace(lines=chain(head, [following or ""], text.lines)), into)
+    if error and broken and not is_given and not _names_a_kind(head):
+        into.notes[f"Skipped a document: {redact(broken[0])}"] = None
+    elif error and (broken or (into.object_count == before and is_given)):
         raise error
     return into.object_count > before

@@ -11,9 +11,11 @@ from volready.agent.cluster.kinds import Node
 from volready.agent.cluster.manifests import in_namespace
 from volready.agent.cluster.messages.events import from_event_object
 from volready.agent.cluster.messages.model import Message
+from volready.agent.cluster.pasted.kindless import with_kind
+from volready.agent.cluster.pasted.sources import LeftOut
 from volready.agent.cluster.store import Cluster
 from volready.agent.common.manifests import flatten
-from volready.agent.common.objects import Object, Ref, mapping_at, text_at
+from volready.agent.common.objects import Object, Ref, list_at, mapping_at, text_at
 from volready.agent.volumes.meta import SEEN, ApiObject
 from volready.agent.volumes.model import CLAIM, Claim, PersistentVolume
 from volready.agent.volumes.workloads import Pod
@@ -32,6 +34,7 @@ class Collector:
         self.origin = FileOrigin(is_cluster=bool(namespace))
         self.cluster, self.notes = Cluster(self.origin, catalog), self.origin.notes
         self.object_count = 0
+        self.left_out = LeftOut()
         self._partial: dict[Ref, Object] = {}  # manifests, descriptions and rows, each of which tells a part
         self._failures: OrderedDict[_Key, Message] = OrderedDict()
         self._successes: OrderedDict[_Key, Message] = OrderedDict()
@@ -42,6 +45,9 @@ class Collector:
 
     def add_document(self, document: Any) -> bool:
         """Whether it is an object or a list of them."""
+        if list_at(document, "Items"):  # Go's own types, with other fields than the API's
+            self.notes["The objects in a dump by so old a kubectl were not read, only their messages."] = None
+        document = with_kind(document)
         kind = text_at(document, "kind")
         is_list, items = kind.endswith("List"), list(flatten(document))
         if is_list and not items:
@@ -120,6 +126,8 @@ class Collector:
     def finish(self) -> list[Ref]:
         """Once all is read: hands each message to its pod, and names everything that there is to explain."""
         cluster = self.cluster
+        if note := self.left_out.note():
+            self.notes[note] = None
         for ref in self.origin.missing:  # a manifest may never have been applied
             if (
                 ref.kind != "Pod"

@@ -30,7 +30,7 @@ _TIME = r"(?P<time>\d\d:\d\d:\d\d)"
 # The journal's, syslog's, or a container runtime's. Then klog's, which may follow any of them.
 _PREFIX = re.compile(
     rf"(?:[A-Za-z]{{3,4}}\.? [ \d]?\d |\d{{4}}[-/]\d\d[-/]\d\d[T ]){_TIME}\S{{0,20}} "
-    r"(?:(?P<host>[\w.-]{1,253}) [\w.@-]{1,60}(?:\[\d{1,9}\])?:(?: |$)|std(?:out|err) [FP] )?"
+    r"(?:(?P<host>[\w.-]{1,253}) (?P<program>[\w.@-]{1,60})(?:\[\d{1,9}\])?:(?: |$)|std(?:out|err) [FP] )?"
 )
 _KLOG = re.compile(rf"[IWEF]\d{{4}} {_TIME}\.\d+ +\d+ \S{{1,100}}\] ?")
 _OTHER_START = re.compile(rf'time="|ts=|\{{"(?:level|ts|time|msg)|level=|{MESSAGE_START}')
@@ -97,6 +97,20 @@ def starts_entry(line: str) -> bool:
     if _PREFIX.match(text) or _KLOG.search(text, 0, 300) or text.startswith(('time="', '{"level"')):
         return True
     return bool(_REASON_CELL.match(text) or _ROW.search(text, 0, 200) or _CONDITION.search(text))
+
+
+def starts_own_entry(line: str) -> bool:
+    """By a logger's header. The journal's does not tell: it is on every line of a message."""
+    prefix = _PREFIX.match(line)
+    return bool(_KLOG.search(line, 0, 300) or _OTHER_START.match(line, prefix.end() if prefix else 0))
+
+
+def program_of(line: str) -> str:
+    """As the journal names it. Empty if klog wrote it: a script may have started the kubelet."""
+    prefix = _PREFIX.match(line)
+    if not prefix or _KLOG.match(line, prefix.end()):
+        return ""
+    return prefix["program"] or ""
 
 
 def is_chatter(line: str) -> bool:

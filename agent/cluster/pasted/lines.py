@@ -81,5 +81,12 @@ def escaped_output(line: str) -> list[str]:
     return [each.rstrip() for each in line.split("\\n")]
 
 
+def with_quoted_redactions(document: str) -> str:
+    """A support bundle's redactor leaves a value that YAML takes for a broken alias."""
+    if "***HIDDEN***" not in document:
+        return document
+    return re.sub(r"(?m)(?<=[:-] )\*\*\*HIDDEN\*\*\*.*", "'***HIDDEN***'", document)
+
+
 def indent_of(line: str) -> int:
     return len(line[: len(line) - len(line.lstrip())].expandtabs())

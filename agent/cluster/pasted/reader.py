@@ -4,13 +4,22 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 
 from volready.agent.cluster.messages.reading import MAX_LENGTH
+from volready.agent.cluster.pasted import sources
 from volready.agent.cluster.pasted.collector import Collector
 from volready.agent.cluster.pasted.describe import parse_description
 from volready.agent.cluster.pasted.entries import LogEntry, is_chatter, parse_entry, starts_entry
-from volready.agent.cluster.pasted.lines import MAX_DOCUMENT, Lines, escaped_output, indent_of
+from volready.agent.cluster.pasted.lines import (
+    MAX_DOCUMENT,
+    Lines,
+    escaped_output,
+    indent_of,
+    with_quoted_redactions,
+)
+from volready.agent.cluster.pasted.sources import LOG_END, LOG_START, Source
 from volready.agent.cluster.pasted.tables import Table, namespace_in, not_found
 from volready.agent.cluster.pasted.unwrap import MIN_WIDTH, unwrap
 from volready.agent.common.documents import PROMPT, parse_documents
@@ -26,6 +35,7 @@ _BLOCK = re.compile(
     r"|(?P<table>(?:NAMESPACE\s+)?NAME\s+[A-Z])"
     r"|(?P<private>(?:- )?(?:Environment(?: Variables)?|Annotations|env|data|stringData|annotations):\s*$)"
     r"|(?P<command>(?:\S{0,80}[#$>] ?)?(?:sudo )?(?:kubectl|oc|k|journalctl) )"
+    rf"|(?P<log>{LOG_START} )"
 )
 _PROMPT = re.compile(PROMPT)
 _DESCRIPTION_KEY = re.compile(r"[A-Z][\w ()-]{0,40}:(?:\s|$)|Data$|={4}$|No volumes\.")
@@ -64,8 +74,8 @@ def _is_overflow(block: list[str], line: str) -> bool:
 
 
 class PasteReader:
-    def __init__(self, lines: Lines, origin: str, store: Collector, namespace: str = "") -> None:
-        self._lines, self._origin, self._store = lines, origin, store
+    def __init__(self, lines: Lines, origin: str, store: Collector, namespace: str, source: Source) -> None:
+        self._lines, self._origin, self._store, self._source = lines, origin, store, source
         self._default_namespace = self._namespace = namespace  # the latter follows the last command
         self._described = Ref()  # whose events follow
         self._entry: LogEntry | None = None
@@ -95,10 +105,48 @@ class PasteReader:
                 self._read_table(line)
             elif kind == "private":
                 self._skip_private(line)
+            elif kind == "log":
+                self._read_dumped_log(text)
             elif text:
-                for whole in self._paragraph(line) if len(line) <= MAX_WIDTH else (text,):
-                    self._read_text(whole.lstrip())
+                self._read_paragraph(line)
         self._flush()
+
+    def _read_dumped_log(self, heading: str) -> None:
+        """`kubectl cluster-info dump` joins many files into one."""
+
+        def log() -> Iterator[str]:
+            for line in self._lines:
+                if line.startswith(LOG_START):
+                    self._lines.give_back(line)
+                    return
+                text, end, _ = line.partition(LOG_END)
+                if text or not end:
+                    yield text
+                if end:
+                    return
+
+        source, left_out = sources.source_of_log(heading), self._store.left_out
+        if source is Source.UNRELATED:
+            left_out.logs += 1
+            deque(log(), maxlen=0)
+        else:
+            lines = Lines(sources.telling_lines(log(), source, left_out))
+            PasteReader(lines, self._origin, self._store, self._default_namespace, source).read_log()
+
+    def read_log(self) -> None:
+        """For text that holds no objects or tables."""
+        for line in self._lines:
+            if not line or is_chatter(line):
+                self._flush()
+            elif line.startswith('{"'):
+                self._read_json_line(line)
+            else:
+                self._read_paragraph(line)
+        self._flush()
+
+    def _read_paragraph(self, first: str) -> None:
+        for whole in self._paragraph(first) if len(first) <= MAX_WIDTH else (first,):
+            self._read_text(whole.lstrip())
 
     def _paragraph(self, first: str) -> list[str]:
         """The line and those that may be the rest of it, as they were before anything wrapped them."""
@@ -126,6 +174,8 @@ class PasteReader:
             if self._entry and self._entry.takes(entry):
                 continue
             self._flush()
+            if not (entry.reason or sources.counts(line, self._source)):
+                return
             entry.node = entry.node or node
             if entry.reason and not entry.about.kind:
                 entry.about = self._described
@@ -223,14 +273,17 @@ class PasteReader:
                 return True
 
             self._parse("\n".join(self._take_document(first, belongs)).rstrip().rstrip(","), start)
-            return
+        else:
+            self._read_json_line(first)
+
+    def _read_json_line(self, first: str) -> None:
         try:
             fields = json.loads(first)
         except (ValueError, RecursionError):
             fields = {}
         fields = mapping_at(fields[0] if isinstance(fields, list) else fields)
         if "apiVersion" in fields or "metadata" in fields:
-            self._parse(first, start)
+            self._parse(first, self._lines.number)
         elif logged := text_at(fields, "MESSAGE") or text_at(fields, "log"):  # the journal's, or Docker's
             self._read_text(logged, text_at(fields, "_HOSTNAME"))
         else:
@@ -238,7 +291,7 @@ class PasteReader:
 
     def _parse(self, text: str, line: int) -> None:
         try:
-            for document in parse_documents(text, ""):
+            for document in parse_documents(with_quoted_redactions(text), ""):
                 if not self._store.add_document(document):
                     self._salvage(text)
                     return

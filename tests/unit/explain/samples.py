@@ -1,5 +1,6 @@
 """Made-up inputs in the shapes that kubectl, oc and the journal print."""
 
+from volready.agent.cluster.pasted import Input
 from volready.agent.cluster.pasted.collector import Collector
 from volready.agent.cluster.targets import Question
 from volready.agent.explain.inquiry import explain_live, explain_text
@@ -10,7 +11,7 @@ PASSWORD = "c0rrect-H0rse"
 
 def explain(text, pod="", namespace="", catalog=BUILT_IN):
     question = Question("Pod", pod) if pod else Question()
-    return explain_text([("input", iter(text.split("\n")))], Collector(catalog), question, namespace)
+    return explain_text([Input("input", iter(text.split("\n")))], Collector(catalog), question, namespace)
 
 
 def explain_pod(api, namespace, name):
