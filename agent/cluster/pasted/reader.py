@@ -160,6 +160,8 @@ class PasteReader:
         return unwrap(lines)
 
     def _read_text(self, line: str, node: str = "") -> None:
+        if sources.is_comment(line):
+            return
         if "Error from server" in line and (ref := not_found(line, self._namespace)):
             self._store.add_missing(ref)
             if ref.kind == "Pod" or ref.namespace:

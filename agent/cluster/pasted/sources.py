@@ -46,13 +46,13 @@ _OUTPUT_OF_KUBECTL = re.compile(
 # Only what mounts, attaches or provisions words its lines so. A pattern is tried only on the lines that have
 # its key, since a plain word is many times quicker to look for.
 _STEP_WORDINGS = {
-    "Volume": r"Volume(?:\.(?:SetUp|TearDown|Mount|Attach|Detach|WaitFor|New|Node|Map|Mark|Setup|Unm)|FailedDelete)",
+    "Volume": r"Volume\.(?:Set[Uu]p|TearDown|Mount|Attach|Detach|WaitFor|New|Node|Map|Mark|Unm)",
     "eVolume": r"(?:[Ss]tage|Create|Delete)Volume\b.{0,300}?(?:[Ff]ail|[Ee]rror)",
     "shVolume": r"ublishVolume\b.{0,300}?(?:[Ff]ail|[Ee]rror)",
     "dVolume": r"ExpandVolume\b.{0,300}?(?:[Ff]ail|[Ee]rror)",
     "ailed to ": r"ailed to (?:provision|attach|detach|mount|resize|expand|add) (?:volume|disk)",
-    "Failed": r"Failed(?:Mount|AttachVolume|MapVolume)|ProvisioningFailed|ResizeFailed",
-    "mount": r"mount(?:Device failed|ed volumes=| failed: | error\b|\.(?:nfs4?|cifs|ceph|glusterfs|lustre): )",
+    "Failed": r"Failed(?:Mount|AttachVolume|MapVolume)|ProvisioningFailed|ResizeFailed|VolumeFailedDelete",
+    "mount": r"mount(?:Device failed|ed volumes=| failed: | error\b|\.(?:nfs4?|cifs|ceph|glusterfs): )",
     "Mount failed: ": "",
     "Unable to ": r"Unable to (?:attach or )?mount volumes",
     "error": r"error (?:processing PVC|syncing claim)|GRPC error|EXT4-fs error|Multi-Attach error",
@@ -96,7 +96,7 @@ def source_of_log(names: str) -> Source:
 def counts(line: str, source: Source) -> bool:
     """For the first line of a log's entry."""
     if source is Source.USER:
-        return not line.startswith("# ") or _names_a_step(line)  # a comment in a config file
+        return True
     if not (_names_a_step(line) or (source is Source.DRIVER and _is_volume_error(line))):
         return False
     if line.lstrip().startswith("#"):
@@ -106,6 +106,11 @@ def counts(line: str, source: Source) -> bool:
     if source is Source.DRIVER or not program:
         return True
     return program in _HOST_STORAGE or source_of_log(program) is not Source.UNRELATED
+
+
+def is_comment(line: str) -> bool:
+    """As in a config file. A heading in Markdown may be the error itself."""
+    return line.startswith("# ") and not _names_a_step(line)
 
 
 def _names_a_step(line: str) -> bool:
