@@ -35,8 +35,6 @@ from volready.checks.model import Reason, Status
 _LEVELS: dict[Effect, Level] = {Effect.BLOCKS: "fail", Effect.RISK: "warn", Effect.UNKNOWN: "unknown"}
 # These are broken now, although the pod runs.
 _HARMS_RUNNING_POD = (Reason.VolumeUnhealthy, Reason.ResizeStuck)
-# fullness.py has the figures; and a pod that runs with an empty folder for a subPath may be meant to.
-_NOT_OF_RUNNING_PODS = (VOLUME_FULL.id, NO_SUCH_FILE.id)
 _NOT_AGAIN = "The pod runs, but would not start again."
 
 
@@ -129,13 +127,9 @@ class _Auditor:
         examined = self.review.of_existing_pod(case, asks_agents=any(x.status != "True" for x in conditions))
         for problem in self._telling(examined.problems):
             cause = problem.cause
-            if problem.is_about_placement or cause.id in _NOT_OF_RUNNING_PODS:
-                continue
-            if cause.id == BEING_DELETED.id and self._tells_of_itself(cause.objects[0]):
+            if problem.is_about_placement or self._is_needless(cause, case.node):
                 continue
             if problem.effect is Effect.BLOCKS and cause.reason not in _HARMS_RUNNING_POD:
-                if self._is_restarting(cause.reason, case.node):
-                    continue
                 if cause.id != DELETED.id:
                     cause = replace(cause, message=f"{cause.message} {_NOT_AGAIN}")
                 yield AuditEntry("warn", cause)
@@ -146,16 +140,18 @@ class _Auditor:
             else:
                 yield _entry(problem)
 
-    def _tells_of_itself(self, ref: Ref) -> bool:
-        claim = self.cluster.claim(ref)
-        return claim is not None and bool(self.review.of_claim_itself(claim))
-
-    def _is_restarting(self, reason: Reason, node: Node | None) -> bool:
-        """A driver leaves its node's list while its pod is replaced, or the kubelet restarts."""
-        if reason is not Reason.DriverNotRegistered or not node:
-            return False
-        newest = self.cluster.indexed(("newest driver pods",), self._newest_driver_pods)
-        return not has_lasted(self.cluster, max(node.ready_since, newest.get(node.name, "")))
+    def _is_needless(self, cause: Cause, node: Node | None) -> bool:
+        """For a cause of a running pod."""
+        if cause.id == VOLUME_FULL.id:  # fullness.py says more, where the agent gives figures
+            return bool(node and node.report.details.use)
+        if cause.id == BEING_DELETED.id:  # the claim may tell of it
+            claim = self.cluster.claim(cause.objects[0])
+            return bool(claim and self.review.of_claim_itself(claim))
+        if cause.reason is Reason.DriverNotRegistered and node:
+            # A driver leaves its node's list while its pod is replaced, or the kubelet restarts.
+            newest = self.cluster.indexed(("newest driver pods",), self._newest_driver_pods)
+            return not has_lasted(self.cluster, max(node.ready_since, newest.get(node.name, "")))
+        return cause.id == NO_SUCH_FILE.id  # it runs with the empty folder, and may be meant to
 
     def _newest_driver_pods(self) -> dict[str, str]:
         newest: dict[str, str] = {}

@@ -339,6 +339,14 @@ def test_a_user_of_one_namespace_gets_that_and_the_names_of_the_rest(cluster):
     assert {each["verb"] for each in cluster.requests(TENANT)} == {"get", "list"}
 
 
+def test_lists_of_names_give_the_same_as_a_request_for_each_secret(cluster, whole):
+    """As in a large cluster."""
+    script = f"from volready.agent.cluster import store; store.MAX_GETS = 0\n{LATER}"
+    flags = ["audit", "-o", "json", "--kubeconfig", cluster.kubeconfig()]
+    done = cluster.network.run([sys.executable, "-c", script, "400", *flags], check=False)
+    assert Answer(done.returncode, json.loads(done.stdout)["problems"], "").found == whole.found
+
+
 def test_the_report_names_the_server_and_its_version(cluster):
     report = run(cluster, "audit", "-o", "markdown", "--kubeconfig", cluster.kubeconfig()).stdout
     assert f"**API server:** `v{NEW}" in report

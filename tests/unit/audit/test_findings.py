@@ -94,6 +94,7 @@ CASES = {
         [*node("n1"), running(uses(), owner="")],
         ["warn driver.not-registered"],
     ),
+    "the same, while the node comes back": ([*node("n1", age=30), running(uses(), owner="")], []),
     "a node without the driver": (node("n3"), ["warn driver.missing-on-node"]),
     "one that has just joined": (node("n3", age=60), []),
     "one that the pods cannot go to": (node("n3", spec=TAINTED), []),
