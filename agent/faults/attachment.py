@@ -51,8 +51,6 @@ DETACH_FAILS = FaultType(
     "attachment.detach-fails",
     Reason.UnmountStuck,
     "The volume does not detach from node {node}.",
-    "Put right what the error names; the driver tries again by itself. Do not remove the VolumeAttachment's "
-    "finalizer while {node} may still be writing.",
     owner="driver",
 )
 NO_SLOT = FaultType(
@@ -147,7 +145,7 @@ def holders(case: PodCase, volume: Volume, claim: Ref, *, is_reported: bool = Tr
 def _steps_if_unmounted(case: Case, volume: Volume, node: Node) -> list[Step]:
     if volume.pv and lost_node.is_unmounted(node, volume.pv):
         for each in case.cluster.attachments_of(volume):
-            if each.node_name == node.name and not each.deleted:
+            if each.node_name == node.name and not (each.deleted or each.detach_error):
                 return list(lost_node.steps_to_detach(node, volume.pv, each))
     return []
 
@@ -174,7 +172,12 @@ def detach_fails(case: Case, volume: Volume) -> Iterator[Problem]:
         if attachment.detach_error and not is_anothers:
             evidence = f"{attachment.ref} has the error: {shorten(redact(attachment.detach_error), 400)}"
             yield case.problem(
-                DETACH_FAILS, evidence, volume=volume, about=attachment.ref, node=attachment.node_name
+                DETACH_FAILS,
+                evidence,
+                volume=volume,
+                steps=lost_node.steps_for_failed_detach(case.cluster, attachment),
+                about=attachment.ref,
+                node=attachment.node_name,
             )
 
 

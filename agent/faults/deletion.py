@@ -238,11 +238,11 @@ def volume_stays(case: Case, pv: PersistentVolume) -> Iterator[Problem]:
 def _what_holds(cluster: Cluster, pv: PersistentVolume, volume: Volume) -> tuple[str, Step]:
     """For a volume that has no claim."""
     if attachments := cluster.attachments_of(volume):
-        look = recovery.read_controller_log(cluster, pv.driver, "why it does not detach")
+        look = recovery.read_driver_log(cluster, pv.driver, "why it does not detach")
         return f"it is still attached to {attachments[0].node_name}", look
     others = [each for each in pv.finalizers if each != _IS_BOUND]
     if any("external-provisioner" in each or each == "kubernetes.io/pv-controller" for each in others):
-        look = recovery.read_controller_log(cluster, pv.driver, "why it does not delete the disk")
+        look = recovery.read_driver_log(cluster, pv.driver, "why it does not delete the disk")
         return "its driver has not deleted the disk", look
     if others:
         look = Step(f"Get the controller running that removes {listing(others)}")

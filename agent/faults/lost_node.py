@@ -162,7 +162,8 @@ def attachment_is_stale(case: Case, attachment: Attachment) -> Iterator[Problem]
     """While the kubelet lists the volume as in use, it is being unmounted. Then it detaches at once."""
     cluster, volume = case.cluster, case.volumes[0]
     node, pv = cluster.get(Node, attachment.node_name), volume.pv
-    if attachment.deleted or not node or node.ready != "True" or not has_lasted(cluster, attachment.created):
+    is_detaching = attachment.deleted or attachment.detach_error
+    if is_detaching or not node or node.ready != "True" or not has_lasted(cluster, attachment.created):
         return
     evidence = [f"{attachment.ref} has it attached to {node.name}."]
     if pv:
@@ -215,6 +216,17 @@ def _detach_by_hand(attachment: Attachment) -> list[Step]:
     ]
 
 
+def steps_for_failed_detach(cluster: Cluster, attachment: Attachment) -> list[Step]:
+    return [
+        recovery.read_driver_log(cluster, attachment.driver, "why the attacher does not detach the disk"),
+        Step(
+            "The driver tries again by itself. Do not remove the attachment's finalizer: the disk would stay "
+            f"attached, and {attachment.node_name} may still write. See that it detaches",
+            recovery.wait_until_gone(attachment.ref),
+        ),
+    ]
+
+
 def attachment_stays(case: Case, attachment: Attachment) -> Iterator[Problem]:
     cluster, volume = case.cluster, case.volumes[0]
     if not attachment.deleted or not has_lasted(cluster, attachment.deleted):
@@ -227,14 +239,7 @@ def attachment_stays(case: Case, attachment: Attachment) -> Iterator[Problem]:
         evidence.append(f"PersistentVolume {attachment.volume_name} does not exist.")
         steps = _detach_by_hand(attachment)
     else:
-        steps = [
-            recovery.read_controller_log(cluster, attachment.driver, "why it does not detach"),
-            Step(
-                "Put that right: the driver tries again by itself. Do not remove the finalizer, which leaves "
-                "the disk attached. See that it detaches",
-                recovery.wait_until_gone(attachment.ref),
-            ),
-        ]
+        steps = steps_for_failed_detach(cluster, attachment)
     yield case.problem(
         ATTACHMENT_STAYS,
         *evidence,
@@ -289,7 +294,9 @@ def local_node_is_gone(case: Case, volume: Volume) -> Iterator[Problem]:
     claim = cluster.claim(pv.bound_to) if pv.phase == "Bound" else None
     if claim:
         users = cluster.users_of(claim.ref)
-        guard = only_if(is_gone, recovery.data_is_kept(pv.ref))
+        # Run a second time, the command must not delete the new claim.
+        is_same_claim = recovery.wait_for(claim.ref, ".spec.volumeName", pv.name, "5s")
+        guard = only_if(is_gone, recovery.data_is_kept(pv.ref), is_same_claim)
         if recovery.is_made_again(claim.ref, users):
             steps += _start_empty_in_set(claim.ref, users, guard)
         else:

@@ -16,8 +16,9 @@ from volready.agent.common.objects import Object, Ref
 from volready.agent.volumes.model import Claim, PersistentVolume
 from volready.agent.volumes.reader import SELECTED_NODE
 from volready.agent.volumes.workloads import Pod
+from volready.checks.errors.dialects import log_step
 from volready.checks.errors.model import Step
-from volready.checks.errors.templates import can_be_typed, fill_command
+from volready.checks.errors.templates import can_be_typed, fill_command, fill_step
 from volready.checks.text import listing
 
 RETAIN = """kubectl patch pv {volume} -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'"""
@@ -148,17 +149,17 @@ def names_of(pods: Sequence[Pod]) -> str:
     return f"{'pods' if len(pods) > 1 else 'pod'} {listing([pod.name for pod in pods], 5)}"
 
 
-def read_controller_log(cluster: Cluster, driver: str, purpose: str) -> Step:
-    """`purpose` goes on after "to see"."""
-    whose = driver or "the volume's driver"
+def read_driver_log(cluster: Cluster, driver: str, purpose: str, node: str = "") -> Step:
+    """That of its pod on `node`, or else of its controller. `purpose` goes on after "To see"."""
     for pod in pods_of(driver, cluster) if driver else []:
-        if pod.spec.driver and pod.spec.driver.is_controller:
+        is_controller = pod.spec.driver is not None and pod.spec.driver.is_controller
+        is_wanted = pod.node_name == node and not is_controller if node else is_controller
+        if is_wanted:
+            read = "kubectl logs {pod} -n {namespace} --all-containers --prefix --tail=200"
             return Step(
-                f"Read the log of the controller of {whose}, to see {purpose}",
-                command(
-                    "kubectl logs {pod} -n {namespace} --all-containers --prefix --tail=200",
-                    pod=pod.name,
-                    namespace=pod.namespace,
-                ),
+                f"To see {purpose}, read the log of {driver}",
+                command(read, pod=pod.name, namespace=pod.namespace),
             )
-    return Step(f"Check that the controller of {whose} runs, and read its log to see {purpose}")
+    usual = log_step(driver, "mount" if node else "attach", cluster.catalog.drivers)
+    step = fill_step(usual, {"driver": driver, "node": node}, {})
+    return step._replace(does=f"See {purpose}. {step.does}")

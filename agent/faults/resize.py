@@ -56,7 +56,7 @@ def resize_is_stuck(case: Case, claim: Claim) -> Iterator[Problem]:
         users = [pod for pod in cluster.users_of(claim.ref) if pod.has_mounted and not pod.deleted]
         if not users and not resize.has_failed:  # the filesystem grows when a pod next mounts it
             return
-        steps = list(_grow_filesystem(claim, users))
+        steps = list(_grow_filesystem(cluster, claim, volume.driver, users))
     else:
         steps = list(_grow_disk(cluster, claim, volume.driver))
     steps.append(Step("See that its capacity grows. That can take a few minutes", kubectl("get", claim.ref)))
@@ -81,8 +81,8 @@ def _grow_disk(cluster: Cluster, claim: Claim, driver: str) -> Iterator[Step]:
         )
         return
     yield Step("The data is untouched. See what the claim's events say", kubectl("describe", claim.ref))
-    yield recovery.read_controller_log(cluster, driver, "what stops its csi-resizer, or that it has none")
-    yield Step("Put that right: the resizer tries again by itself. Do not delete the claim")
+    yield recovery.read_driver_log(cluster, driver, "what stops its csi-resizer, or that it has none")
+    yield Step("The resizer tries again by itself. Do not delete the claim")
 
 
 def _next_size(claim: Claim) -> str:
@@ -94,17 +94,20 @@ def _next_size(claim: Claim) -> str:
     return ""
 
 
-def _grow_filesystem(claim: Claim, users: list[Pod]) -> Iterator[Step]:
+def _grow_filesystem(cluster: Cluster, claim: Claim, driver: str, users: list[Pod]) -> Iterator[Step]:
     yield Step("The disk has grown, but its filesystem has not. Take a snapshot first, if you can")
-    if claim.resize.has_failed:
-        yield Step("Put right what the error names, on the node or in the driver's node pod", where="node")
     if users:
+        yield recovery.read_driver_log(
+            cluster, driver, "why the filesystem does not grow", users[0].node_name
+        )
         are_replaced = all(pod.owners for pod in users)
         yield Step(
             f"Some drivers grow a filesystem only as they mount it. Restart {recovery.names_of(users)}",
             recovery.delete_pods(users) if are_replaced else "",
             risk="disruptive",
         )
+    else:
+        yield Step("Start a pod that uses the claim: the filesystem grows as it is mounted")
 
 
 def _ask_for(claim: Ref, size: str) -> str:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from volready.checks.drivers import Driver
-from volready.checks.errors.dialects import dialect_of, log_steps, own_fix, restart_steps
+from volready.checks.errors.dialects import dialect_of, log_step, own_fix, restart_steps
 from volready.checks.errors.model import Phase, Step, usual_place
 from volready.checks.errors.rules import Wording
 from volready.checks.model import Reason
@@ -48,21 +48,21 @@ def _expanded(
     """In a step that has no command, {log} and {restart} stand for steps of their own."""
     for part in [step.does] if step.command else re.split(r"(\{log\}|\{restart\})", step.does):
         if part == "{log}":
-            yield from _log_steps(phase, known, records)
+            yield _log_step(phase, known, records)
         elif part == "{restart}":
             yield from restart_steps(phase, known, records)
         elif part.strip():
             yield step._replace(does=part.strip())
 
 
-def _log_steps(phase: Phase, known: Mapping[str, str], records: Mapping[str, Driver]) -> list[Step]:
+def _log_step(phase: Phase, known: Mapping[str, str], records: Mapping[str, Driver]) -> Step:
     if "driver_pod" in known:
-        return [
-            Step("Read the driver's log", "kubectl logs -n {driver_namespace} {driver_pod} --all-containers")
-        ]
+        return Step(
+            "Read the driver's log", "kubectl logs -n {driver_namespace} {driver_pod} --all-containers"
+        )
     if "driver" in known or "grpc" in known or phase in ("provision", "attach", "resize"):
-        return log_steps(known.get("driver", ""), phase, records)
-    return [Step("Read the kubelet's log on {node}", "journalctl -u kubelet", "node")]
+        return log_step(known.get("driver", ""), phase, records)
+    return Step("Read the kubelet's log on {node}", "journalctl -u kubelet", "node")
 
 
 def _hints(

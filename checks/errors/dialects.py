@@ -91,20 +91,20 @@ def is_on_node(phase: Phase) -> bool:
     return phase in ("mount", "unmount", "")
 
 
-def log_steps(driver: str, phase: Phase, extra: Mapping[str, Driver] = NO_DRIVERS) -> list[Step]:
-    """Templates that say whose log has the error behind a vague one."""
+def log_step(driver: str, phase: Phase, extra: Mapping[str, Driver] = NO_DRIVERS) -> Step:
+    """A template that says whose log has the error behind a vague one."""
     record = dialect_of(driver, extra)
     whose = "{driver}" if driver and is_driver(driver) else "the CSI driver"
     namespace = record.namespace(driver)
     if is_on_node(phase):
-        return [_read_log(f"node pod of {whose} on {{node}}", namespace, record.pods.node)]
+        return _read_log(f"node pod of {whose} on {{node}}", namespace, record.pods.node)
     step = _read_log(f"controller pod of {whose}", namespace, record.pods.controller)
     if service := record.pods.controller_hidden_by:
         hidden = (
             f"{service} hides the controller of {whose}: there, read the events and the cloud's audit log"
         )
-        return [step._replace(does=f"{hidden}. On another cluster: {step.does}")]
-    return [step]
+        return step._replace(does=f"{hidden}. On another cluster: {step.does}")
+    return step
 
 
 def _read_log(pod: str, namespace: str, selectors: tuple[str, ...]) -> Step:

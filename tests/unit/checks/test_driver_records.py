@@ -14,7 +14,7 @@ from volready.checks.drivers import (
     known_drivers,
     known_names,
 )
-from volready.checks.errors.dialects import dialect_of, driver_in, log_steps, own_fix
+from volready.checks.errors.dialects import dialect_of, driver_in, log_step, own_fix
 from volready.checks.model import HostPath, Need, Propagation, Reason, Status
 
 LONGHORN, RBD, MAYASTOR = "driver.longhorn.io", "rbd.csi.ceph.com", "io.openebs.csi-mayastor"
@@ -300,8 +300,8 @@ def test_a_drivers_pods_are_known_by_current_and_older_labels():
     assert record.pods.is_controller(name, {"app": "csi-rbdplugin-provisioner"})
     assert not record.pods.is_controller(name, {"app": "ceph-csi-rbd", "component": "nodeplugin"})
     assert record.pods.is_node_pod(name, {"app": "ceph-csi-rbd", "component": "nodeplugin"})
-    assert "-n storage -l app={driver}-ctrlplugin" in log_steps(name, "provision")[0].command
-    assert log_steps("disk.csi.azure.com", "attach")[0].does.startswith("AKS hides the controller")
+    assert "-n storage -l app={driver}-ctrlplugin" in log_step(name, "provision").command
+    assert log_step("disk.csi.azure.com", "attach").does.startswith("AKS hides the controller")
 
 
 def test_advice_comes_from_the_users_record_then_ours_then_the_clouds():
@@ -309,7 +309,7 @@ def test_advice_comes_from_the_users_record_then_ours_then_the_clouds():
     assert "PolicyV2" in own_fix(ebs, denied, "attach", {ebs: Driver(programs=("a",))})
     mine = {ebs: Driver(fixes={"AccessDenied": "Ask us."}, pods=Pods("ours", node=("app=a",)))}
     assert own_fix(ebs, denied, "attach", mine) == "Ask us."
-    assert "-n ours -l app=a" in log_steps(ebs, "mount", mine)[0].command
+    assert "-n ours -l app=a" in log_step(ebs, "mount", mine).command
     assert "trust policy" in own_fix("ebs.csi.eks.amazonaws.com", denied, "attach")
     assert dialect_of("fss.csi.oraclecloud.com").cloud == "oracle"
     assert driver_in("user arn:aws:iam::1:role/a may not ec2:createvolume") == ebs
