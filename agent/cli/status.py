@@ -20,7 +20,7 @@ from volready.agent.faults.driver import stopped_drivers
 from volready.agent.faults.upgrade import Upgrade, swept_objects
 from volready.agent.fleet.autoscalers import find_autoscaling
 from volready.agent.fleet.lease import controller_state
-from volready.agent.fleet.nodes import Node, read_node
+from volready.agent.fleet.nodes import SurveyedNode, read_node
 from volready.agent.fleet.render import as_json, as_text
 from volready.agent.fleet.survey import Survey, survey
 from volready.agent.kube.client import Client
@@ -79,7 +79,7 @@ def run(args: argparse.Namespace) -> int:
     return EXIT_STATUS[result.status]
 
 
-def _read_nodes(client: Client, selector: str, catalog: Catalog) -> list[Node]:
+def _read_nodes(client: Client, selector: str, catalog: Catalog) -> list[SurveyedNode]:
     nodes = []
     try:
         with Progress("nodes read") as progress:

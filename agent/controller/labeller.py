@@ -19,7 +19,7 @@ from volready.agent.controller.agent_pods import WatchedAgentPods
 from volready.agent.controller.api_errors import ApiErrorLog
 from volready.agent.controller.silence import SilentAgents, unknown_conditions
 from volready.agent.controller.watched import WatchedObjects
-from volready.agent.fleet.nodes import Node, read_node
+from volready.agent.fleet.nodes import SurveyedNode, read_node
 from volready.agent.kube.backoff import Backoff
 from volready.agent.kube.client import ApiError, Client
 from volready.agent.kube.paths import api_path
@@ -36,7 +36,7 @@ _REFUSALS = (400, 403, 422)  # the server works, but will not take this write
 
 
 class WatchedNode(NamedTuple):
-    node: Node
+    node: SurveyedNode
     for_needs: Object | None  # its taints and registered drivers
 
     @classmethod
@@ -161,7 +161,7 @@ class NodeLabeller:
             )
         return True
 
-    def _expired_labels(self, nodes: Sequence[Node]) -> dict[str, list[str]]:
+    def _expired_labels(self, nodes: Sequence[SurveyedNode]) -> dict[str, list[str]]:
         """By node, the families that have long gone unchecked, and that no volume or class asks for."""
         now, in_use = time.monotonic(), self._labels_in_use()
         seen = {family for node in nodes for family in labels.readiness(node)} - self._families

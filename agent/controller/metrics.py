@@ -14,7 +14,7 @@ from volready.agent.conditions.report import AgentState
 from volready.agent.conditions.types import condition_type
 from volready.agent.controller.service import Controller
 from volready.agent.fleet.initiators import WITH_INITIATOR, find_clones
-from volready.agent.fleet.nodes import Node
+from volready.agent.fleet.nodes import SurveyedNode
 from volready.agent.fleet.servers import find_outages
 from volready.checks.catalog import BUILT_IN, Catalog
 from volready.checks.model import Aspect, Need
@@ -22,7 +22,7 @@ from volready.checks.text import printable, shorten
 
 
 def cluster_metrics(
-    nodes: Sequence[Node], needs: Sequence[Need], catalog: Catalog = BUILT_IN
+    nodes: Sequence[SurveyedNode], needs: Sequence[Need], catalog: Catalog = BUILT_IN
 ) -> Iterator[Metric]:
     agents = dict.fromkeys(get_args(AgentState), 0)
     for node in nodes:

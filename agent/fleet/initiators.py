@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from volready.agent.fleet.nodes import Node
+from volready.agent.fleet.nodes import SurveyedNode
 from volready.checks.catalog import FAMILIES
 
 WITH_INITIATOR = [name for name, family in FAMILIES.items() if family.new_initiator]
@@ -18,7 +18,7 @@ class Clones(NamedTuple):
     nodes: Sequence[str]
 
 
-def find_clones(nodes: Sequence[Node]) -> list[Clones]:
+def find_clones(nodes: Sequence[SurveyedNode]) -> list[Clones]:
     users: dict[tuple[str, str], list[str]] = defaultdict(list)
     for node in nodes:
         for family in WITH_INITIATOR:

@@ -12,7 +12,7 @@ from volready.agent.conditions.report import NodeReport
 from volready.checks.catalog import BUILT_IN, Catalog
 
 
-class Node(NamedTuple):
+class SurveyedNode(NamedTuple):
     name: str
     version: str
     labels: Mapping[str, str]  # with its name as metadata.name, for selectors
@@ -20,12 +20,12 @@ class Node(NamedTuple):
     withdrawn: tuple[str, ...]
 
 
-def read_node(item: Object, catalog: Catalog = BUILT_IN) -> Node:
+def read_node(item: Object, catalog: Catalog = BUILT_IN) -> SurveyedNode:
     """Thousands of nodes say much the same, so equal texts are shared."""
     metadata, report = item["metadata"], NodeReport.read(item, catalog)
     labels = {intern(key): intern(value) for key, value in metadata.get("labels", {}).items()}
     withdrawn = metadata.get("annotations", {}).get(WITHDRAWN, "")
-    return Node(
+    return SurveyedNode(
         name=metadata["name"],
         version=metadata.get("resourceVersion", ""),
         labels=labels | {"metadata.name": metadata["name"]},

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from volready.agent.conditions.details import ReportSection, Trouble
 from volready.agent.conditions.message import server_key
-from volready.agent.fleet.nodes import Node
+from volready.agent.fleet.nodes import SurveyedNode
 from volready.checks.model import Aspect, Need
 
 MAX_SERVERS = 100  # of one family; those that fail on the most nodes
@@ -31,13 +31,13 @@ class Outage(NamedTuple):
         return "all-nodes" if len(self.failing) > max(1, self.unclear) else "undetermined"
 
 
-def find_outages(nodes: Sequence[Node], published: Iterable[Need] = ()) -> list[Outage]:
+def find_outages(nodes: Sequence[SurveyedNode], published: Iterable[Need] = ()) -> list[Outage]:
     """For nodes whose agents are alive. `published` says who probes a server that no report names."""
     needs_by_server: dict[tuple[str, str], list[Need]] = defaultdict(list)
     for need in published:
         if need.server:
             needs_by_server[need.family, server_key(need.server.subject)].append(need)
-    by_family: dict[str, list[tuple[Node, ReportSection]]] = defaultdict(list)
+    by_family: dict[str, list[tuple[SurveyedNode, ReportSection]]] = defaultdict(list)
     for node in nodes:
         for family in node.report.by_family(Aspect.REACHABLE):
             if section := node.report.section(family, Aspect.REACHABLE):
@@ -53,7 +53,7 @@ def find_outages(nodes: Sequence[Node], published: Iterable[Need] = ()) -> list[
     return sorted(outages, key=lambda outage: (-len(outage.failing), outage.family))
 
 
-def _failures(sections: Sequence[tuple[Node, ReportSection]]) -> dict[str, dict[str, Trouble]]:
+def _failures(sections: Sequence[tuple[SurveyedNode, ReportSection]]) -> dict[str, dict[str, Trouble]]:
     """By server, then by node."""
     failures: dict[str, dict[str, Trouble]] = defaultdict(dict)
     for node, section in sections:
@@ -64,7 +64,7 @@ def _failures(sections: Sequence[tuple[Node, ReportSection]]) -> dict[str, dict[
 
 
 def _count_reaching(
-    server: str, sections: Sequence[tuple[Node, ReportSection]], needs: Sequence[Need]
+    server: str, sections: Sequence[tuple[SurveyedNode, ReportSection]], needs: Sequence[Need]
 ) -> tuple[int, int]:
     """A True condition is no evidence by itself: the node may not probe this server at all."""
     reaching = unclear = 0
@@ -81,7 +81,7 @@ def _count_reaching(
     return reaching, unclear
 
 
-def find_partly_checked(nodes: Iterable[Node]) -> list[str]:
+def find_partly_checked(nodes: Iterable[SurveyedNode]) -> list[str]:
     """The exports, shares and volumes of which some node could check only the server, as URLs."""
     found = set()
     for node in nodes:

@@ -16,7 +16,7 @@ from volready.agent.faults.upgrade import Breakage
 from volready.agent.fleet.autoscalers import Autoscaling
 from volready.agent.fleet.initiators import Clones, find_clones
 from volready.agent.fleet.lease import ControllerState
-from volready.agent.fleet.nodes import Node
+from volready.agent.fleet.nodes import SurveyedNode
 from volready.agent.fleet.servers import Outage, find_outages, find_partly_checked
 from volready.checks.catalog import FAMILIES
 from volready.checks.model import Aspect, Need, Reason, Status
@@ -30,7 +30,7 @@ class NodeGroup(NamedTuple):
 
     agent: AgentState
     states: dict[str, str]
-    nodes: Sequence[Node]
+    nodes: Sequence[SurveyedNode]
 
     @property
     def status(self) -> Status:
@@ -63,7 +63,7 @@ class Survey:
         seen = {family for group in self.groups for family in group.states}
         return [family for family in FAMILIES if family in seen] + sorted(seen - set(FAMILIES))
 
-    def nodes(self, agent: AgentState) -> list[Node]:
+    def nodes(self, agent: AgentState) -> list[SurveyedNode]:
         return [node for group in self.groups if group.agent == agent for node in group.nodes]
 
     @property
@@ -76,7 +76,7 @@ class Survey:
         return Status.PASS if seen == {Status.PASS} and self.controller.state != "stopped" else Status.UNKNOWN
 
 
-def problems_of(node: Node) -> dict[str, Condition]:
+def problems_of(node: SurveyedNode) -> dict[str, Condition]:
     return {kind: each for kind, each in node.report.conditions.items() if each.status != "True"}
 
 
@@ -88,7 +88,7 @@ def _state(condition: Condition) -> str:
     return "unknown"
 
 
-def _states(node: Node, agent: AgentState) -> tuple[tuple[str, str], ...]:
+def _states(node: SurveyedNode, agent: AgentState) -> tuple[tuple[str, str], ...]:
     states: dict[str, str] = {}
     for condition in node.report.conditions.values():
         # What a silent agent last said is no longer known, even if no controller has marked it.
@@ -99,9 +99,12 @@ def _states(node: Node, agent: AgentState) -> tuple[tuple[str, str], ...]:
 
 
 def survey(
-    nodes: Iterable[Node], now: float | None, published: Iterable[Need] = (), pods: AgentPods | None = None
+    nodes: Iterable[SurveyedNode],
+    now: float | None,
+    published: Iterable[Need] = (),
+    pods: AgentPods | None = None,
 ) -> Survey:
-    alike: dict[tuple[AgentState, tuple[tuple[str, str], ...]], list[Node]] = defaultdict(list)
+    alike: dict[tuple[AgentState, tuple[tuple[str, str], ...]], list[SurveyedNode]] = defaultdict(list)
     reporting = []
     for node in sorted(nodes, key=lambda node: node.name):
         agent = node.report.agent(now, pods)
