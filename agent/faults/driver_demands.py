@@ -85,8 +85,8 @@ def class_is_refused(case: ClaimCase, volume: Volume, of_class: StorageClass) ->
         for key, refusal in _unmet(demand, settings, parameters):
             if key in _OF_THE_CLAIM:
                 found.append(case.problem(CLAIM_REFUSED, volume=volume, object=claim.ref, refusal=refusal))
-            elif not _has_made_a_volume(case, of_class):
-                found.append(case.problem(CLASS_REFUSED, volume=volume, object=of_class.ref, refusal=refusal))
+            elif fault := _fault_of_class(case, of_class, is_lacking=not key):
+                found.append(case.problem(fault, volume=volume, object=of_class.ref, refusal=refusal))
         if refusal := _wrong_size(demand, claim.bytes):
             found.append(case.problem(CLAIM_REFUSED, volume=volume, object=claim.ref, refusal=refusal))
     yield from found
@@ -95,6 +95,18 @@ def class_is_refused(case: ClaimCase, volume: Volume, of_class: StorageClass) ->
         yield case.problem(
             ODD_FILESYSTEM, volume=volume, object=of_class.ref, name=quoted(fs_type), hint=hint
         )
+
+
+def _fault_of_class(case: ClaimCase, of_class: StorageClass, *, is_lacking: bool) -> FaultType | None:
+    """A class that no claim asks to make a volume may only be the name for volumes written by hand."""
+    if _has_made_a_volume(case, of_class):
+        return None
+    if is_lacking and case.claim.ref == of_class.ref:
+        if case.cluster.volumes_of_class(of_class.name):
+            return None
+        if not of_class.parameters:
+            return replace(CLASS_REFUSED, effect=Effect.RISK)
+    return CLASS_REFUSED
 
 
 def _has_made_a_volume(case: Case, of_class: StorageClass) -> bool:
@@ -163,7 +175,10 @@ def _demands(driver: Driver | None, form: Form, settings: Mapping[str, str]) -> 
 def _unmet(
     demand: Demand, settings: Mapping[str, str], stated: Mapping[str, str]
 ) -> Iterator[tuple[str, str]]:
-    """Each setting at fault, with the rest of a sentence that starts with the driver's name."""
+    """Each setting at fault, with the rest of a sentence that starts with the driver's name.
+
+    For something that is lacking, the setting is empty.
+    """
     if demand.makes_no_volumes:
         yield "", "makes no volumes: it mounts only PersistentVolumes that are written by hand."
     for key in stated:

@@ -59,7 +59,7 @@ def _of_other_storage(review: Review) -> dict[Ref, Prediction]:
             ref: of_storage(review, ref) for ref in manifests.refs_of(kind, "") if ref not in used
         }
     for each in manifests.objects.values():
-        if isinstance(each, StorageClass) and each.ref not in used:
+        if isinstance(each, StorageClass) and each.ref not in review.used:
             predictions[each.ref] = Prediction(str(each.ref), merged(review.of_class(each)))
             review.context.notes[_OF_CLASSES] = None
     return predictions

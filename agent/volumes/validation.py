@@ -98,6 +98,8 @@ def _check_fields(value: Any, shape: Fields, path: str) -> Iterator[Mistake]:
     if not isinstance(value, dict):
         yield _invalid(path, "must be lines of the form 'key: value'")
         return
+    if "$patch" in value:  # an instruction to kubectl or Kustomize
+        return
     for key, each in value.items():
         if key in shape.known:
             yield from _check(each, shape.known[key], _below(path, key))
