@@ -144,7 +144,7 @@ _BUILT_IN = (
         HostNeeds(
             modules=_modules("nfs", "nfsv3", "nfsv4"),
             services=("rpc-statd", "rpcbind"),
-            kernels=(_option("nconnect", "5.3", "4.18.0-240"), _option("xprtsec", "6.5", "5.14.0-427")),
+            kernels=(_option("nconnect", "5.3", "4.18.0-240"), _option("xprtsec", "6.5")),
         ),
         has_own_check=True,
         packages=_package(

@@ -25,12 +25,14 @@ CLASS_CHANGED = FaultType(
     "class.change-refused",
     Reason.InvalidVolumeSpec,
     "The class exists, and the API server would refuse this change to its {field}.",
-    "Give the changed class a new name, or delete the class and apply it again. Its volumes stay.",
     subject="{object}",
     steps=(
-        Step("Keep a copy of the class", "kubectl get storageclass {object_name} -o yaml"),
         Step(
-            "Delete it; new claims wait until it is back",
+            "Give the changed class a new name. Or, to replace it, first keep a copy",
+            "kubectl get storageclass {object_name} -o yaml",
+        ),
+        Step(
+            "Delete it. Its volumes stay, and new claims wait until it is back",
             "kubectl delete storageclass {object_name}",
             risk="disruptive",
         ),
@@ -46,23 +48,25 @@ VOLUME_CHANGED = FaultType(
     "volume.change-refused",
     Reason.InvalidVolumeSpec,
     "The PersistentVolume exists, and the API server would refuse this change to its {field}.",
-    "Leave it as it is, or make a PersistentVolume and a claim with other names. Do not delete or replace "
-    "this one unless its reclaim policy is Retain.",
     subject="{object}",
     steps=(
         Step("See what it is now", "kubectl get pv {object_name} -o yaml"),
-        Step("Undo the change, or give the changed PersistentVolume and its claim new names"),
+        Step(
+            "Undo the change, or give the changed PersistentVolume and its claim new names. Do not delete or "
+            "replace this one unless its reclaim policy is Retain"
+        ),
     ),
 )
 TEMPLATES_CHANGED = FaultType(
     "statefulset.claim-templates-changed",
     Reason.InvalidVolumeSpec,
     "The StatefulSet exists, and the API server refuses any change to its volumeClaimTemplates.",
-    "Undo the change. Or delete only the StatefulSet and apply it again, which changes no claim that exists: "
-    "kubectl delete statefulset {object_name} -n {object_namespace} --cascade=orphan",
     subject="{object}",
     steps=(
-        Step("Keep a copy of it", "kubectl get statefulset {object_name} -n {object_namespace} -o yaml"),
+        Step(
+            "Undo the change. Or, to go through with it, first keep a copy",
+            "kubectl get statefulset {object_name} -n {object_namespace} -o yaml",
+        ),
         Step(
             "Delete only the StatefulSet; its pods and claims stay",
             "kubectl delete statefulset {object_name} -n {object_namespace} --cascade=orphan",
@@ -71,14 +75,17 @@ TEMPLATES_CHANGED = FaultType(
         Step("Apply the manifest. Claims that exist stay as they are, and a renamed template starts empty"),
     ),
 )
-_GROW = "Grow each claim, then replace only the StatefulSet, with --cascade=orphan, so that its pods stay."
 POD_CHANGED = FaultType(
     "pod.volumes-changed",
     Reason.InvalidVolumeSpec,
     "The pod exists, and the API server refuses any change to its volumes.",
-    "Give the changed pod a new name, or delete this one first, which loses what is in its emptyDirs.",
     subject="volume {name}",
-    steps=(Step("Give the changed pod a new name, or delete the pod {pod} first", risk="disruptive"),),
+    steps=(
+        Step(
+            "Give the changed pod a new name, or delete this one first, which empties its emptyDirs",
+            risk="disruptive",
+        ),
+    ),
 )
 
 
@@ -147,8 +154,7 @@ def claim_templates_are_changed(case: PodCase) -> Iterator[Problem]:
     if differences := list(_template_differences(new, old)):
         is_growth = all(after.bytes >= before.bytes for after, before in _pairs(new, old))
         steps = steps_to_grow(case.cluster, old, new) if is_growth else []
-        fault = replace(TEMPLATES_CHANGED, fix=_GROW) if steps else TEMPLATES_CHANGED
-        yield case.problem(fault, *differences[:5], steps=steps, object=new.ref)
+        yield case.problem(TEMPLATES_CHANGED, *differences[:5], steps=steps, object=new.ref)
 
 
 def _pairs(new: Workload, old: Workload) -> Iterator[tuple[Claim, Claim]]:

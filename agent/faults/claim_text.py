@@ -44,15 +44,13 @@ CANNOT_GROW = FaultType(
     "claim.growth-refused",
     Reason.InvalidVolumeSpec,
     "The API server would refuse to grow the claim to {size}: {why}.",
-    "If its driver can grow volumes, set allowVolumeExpansion: true on its class first. Otherwise make a "
-    "larger claim with another name, and copy the data.",
     subject="{claim}",
     steps=(
         Step(
             "If the driver can grow volumes, let the class allow it",
             "kubectl patch storageclass {class_name} -p '{\"allowVolumeExpansion\":true}'",
         ),
-        Step("Apply the manifest"),
+        Step("If it cannot, make a larger claim with another name, and copy the data"),
     ),
 )
 OVER_QUOTA = FaultType(

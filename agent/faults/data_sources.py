@@ -22,13 +22,11 @@ TOO_SMALL = FaultType(
     "Ask for at least {least}.",
     subject="{claim}",
     phase="provision",
-    steps=(Step("Ask for at least {least} in {claim}; if it exists and is Pending, make it again"),),
 )
 NOT_READY = FaultType(
     "source.not-ready",
     Reason.ClaimUnbound,
     "The claim stays Pending while its source {state}.",
-    "See why: kubectl describe {kind} {source_name} -n {source_namespace}",
     subject="{source}",
     steps=(Step("See what holds it up", "kubectl describe {kind} {source_name} -n {source_namespace}"),),
 )
@@ -39,7 +37,6 @@ UNLIKE = FaultType(
     "Give the claim the same volumeMode, and a class of the same driver. Or copy the files with a pod.",
     subject="{claim}",
     phase="provision",
-    steps=(Step("Give {claim} the {what} {theirs}"),),
 )
 
 

@@ -25,7 +25,6 @@ NO_DISRUPTION = FaultType(
     "eviction.budget-allows-none",
     Reason.NotAVolumeProblem,
     "The budget allows no eviction of this pod, so the drain waits until it does.",
-    "Add a healthy replica or loosen the budget before you drain.",
     subject="{budget}",
     owner="workload",
     steps=(_LOOK, Step("Add a replica, mend those that are not Ready, or loosen the budget")),
@@ -33,7 +32,6 @@ NO_DISRUPTION = FaultType(
 HELD_BY_OPERATOR = replace(
     NO_DISRUPTION,
     message="The budget allows no eviction of this pod, so the drain waits for its operator to move the pod.",
-    fix="See that the operator has somewhere to move it.",
     effect=Effect.RISK,
     steps=(_LOOK,),
 )
@@ -41,26 +39,26 @@ BUDGET_SPENT = replace(
     NO_DISRUPTION,
     id="eviction.budget-spent",
     message="Evicted pods that cannot start elsewhere use up the budget, so the drain waits at this pod.",
-    fix="Drain fewer nodes at a time, or give those pods somewhere to go.",
     steps=(_LOOK, Step("Drain fewer nodes at a time, or give the evicted pods somewhere to go")),
 )
 TWO_BUDGETS = replace(
     NO_DISRUPTION,
     id="eviction.several-budgets",
     message="The pod has more than one budget, and the API server evicts no such pod.",
-    fix="Change their selectors so that only one takes the pod.",
     steps=(_LOOK, Step("Change the selectors so that only one budget takes the pod")),
 )
 LAST_REPLICA = FaultType(
     "replicas.last-on-drained-node",
     Reason.VolumeUnhealthy,
     "The volume has no healthy replica on any other node, so {outcome}.",
-    "Have Longhorn build a replica on another node first. Do not force the drain, and delete no replica.",
     subject="Longhorn volume {name}",
     steps=(
         Step("See its replicas", "kubectl get replicas.longhorn.io -n {home} -l longhornvolume={name}"),
         Step("Raise the volume's replica count, or request eviction of the node in Longhorn"),
-        Step("Drain once a replica on another node is healthy", risk="disruptive"),
+        Step(
+            "Drain once a replica on another node is healthy. Do not force it, and delete no replica",
+            risk="disruptive",
+        ),
     ),
 )
 

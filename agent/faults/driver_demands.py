@@ -29,14 +29,12 @@ _USUAL = ("ext4", "xfs", "btrfs")
 _FILESYSTEMS = (*_USUAL, "ext2", "ext3", "zfs", "jfs", "ufs", "efs", "nfs", "ntfs", "vxfs", "f2fs")
 
 _REMAKE_CLASS = (
-    Step("See the class", "kubectl get storageclass {object_name} -o yaml"),
-    Step("A class's parameters cannot be edited: correct its manifest, delete it if it exists, and apply it"),
+    Step("Correct its manifest. If the class exists, delete it before you apply that; its volumes stay"),
 )
 CLASS_REFUSED = FaultType(
     "driver.class-refused",
     Reason.InvalidVolumeSpec,
     "{driver} {refusal}",
-    "Correct the class. One that exists has to be deleted and made again, which leaves its volumes alone.",
     subject="{object}",
     confidence=Confidence.LIKELY,  # another release of the driver may differ
     phase="provision",
@@ -45,14 +43,11 @@ CLASS_REFUSED = FaultType(
 CLAIM_REFUSED = replace(
     CLASS_REFUSED,
     id="driver.claim-refused",
-    fix="Change what the claim asks for, or use another class.",
     steps=(Step("Change what {object} asks for, or give it another class"),),
 )
 VOLUME_REFUSED = replace(
     CLASS_REFUSED,
     id="driver.volume-refused",
-    fix="Correct the volume. A PersistentVolume's csi part cannot be edited: set its reclaim policy to "
-    "Retain, then make it and its claim again.",
     phase="mount",
     steps=(Step("Correct {object}; before you delete a PersistentVolume, set its reclaim policy to Retain"),),
 )
@@ -60,7 +55,6 @@ NOT_ANNOTATED = replace(
     VOLUME_REFUSED,
     id="driver.pod-annotation-missing",
     message='{driver} mounts only for a pod with the annotation {key}: "true".',
-    fix="Add it to the metadata of the pod, or of the workload's pod template.",
     subject="annotation {key}",
     steps=(Step('Add {key}: "true" to the annotations of the pod template'),),
 )

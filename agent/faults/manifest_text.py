@@ -24,7 +24,6 @@ INVALID = FaultType(
     "{field} {why}.",
     "Correct it in the manifest.",
     subject="{object}",
-    steps=(Step("Correct {field} in the manifest of {object}"),),
 )
 NOT_A_FIELD = FaultType(
     "manifest.field-unknown",
@@ -32,13 +31,11 @@ NOT_A_FIELD = FaultType(
     "{field} {why}",
     "Correct, move or remove it: kubectl refuses the manifest, and Helm may drop the field and go on.",
     subject="{object}",
-    steps=(Step("Correct, move or remove {field} in the manifest of {object}"),),
 )
 TYPE_FORBIDDEN = FaultType(
     "pod.volume-type-forbidden",
     Reason.InvalidVolumeSpec,
     "The namespace enforces Pod Security {level}, which forbids {type} volumes, so no pod is made.",
-    "Mount the storage through a PersistentVolume and a claim, or use a namespace for privileged pods.",
     subject="volume {name}",
     steps=(
         Step("See what the namespace enforces", "kubectl get namespace {namespace} --show-labels"),

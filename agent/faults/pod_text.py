@@ -15,7 +15,6 @@ from volready.agent.faults.problem import Effect, FaultType, Problem
 from volready.agent.volumes.model import Volume
 from volready.agent.volumes.placement import from_affinity
 from volready.agent.volumes.sources import volume_type
-from volready.checks.errors.model import Step
 from volready.checks.errors.rules import Confidence
 from volready.checks.model import Reason
 from volready.checks.text import listing
@@ -84,7 +83,6 @@ ONE_DISK_FOR_ALL = FaultType(
     "All of its pods would write to one {type} disk. No two may share a node, and two nodes may corrupt it.",
     "Give each pod a claim of its own, as a StatefulSet does, or make the volume readOnly.",
     subject="volume {name}",
-    steps=(Step("Give each pod a claim of its own, or make the volume {name} readOnly"),),
 )
 FIELDS_IGNORED = FaultType(
     "volume.match-fields-ignored",
@@ -93,7 +91,6 @@ FIELDS_IGNORED = FaultType(
     "Tie the pod to that node, or make the volume again with matchExpressions on kubernetes.io/hostname.",
     subject="{pv}",
     effect=Effect.RISK,
-    steps=(Step("Give the pod a nodeSelector for the node that has the data of {pv}"),),
 )
 
 

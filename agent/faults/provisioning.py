@@ -63,13 +63,11 @@ NO_NODE_CHOSEN = FaultType(
     subject="{of_class}",
     confidence=Confidence.LIKELY,
     phase="provision",
-    steps=(Step("Delete {of_class}, and apply it with volumeBindingMode: WaitForFirstConsumer"),),
 )
 OTHER_DRIVER = FaultType(
     "provisioning.attributes-class-of-other-driver",
     Reason.InvalidVolumeSpec,
     "It is for {other}, and the claim's volume is made by {driver}.",
-    "Name a VolumeAttributesClass of the same driver.",
     subject="{object}",
     phase="provision",
     steps=(Step("Choose one for {driver}", "kubectl get volumeattributesclasses"),),

@@ -25,14 +25,14 @@ LABELS_DIFFER = FaultType(
     Reason.InvalidVolumeSpec,
     "From 1.37, a node with SELinux mounts a volume with one label. Of two pods there that need different "
     "ones, the second stays in ContainerCreating.",
-    "Give the pods the same seLinuxOptions, or set securityContext.seLinuxChangePolicy: Recursive on each.",
     subject="{claim}",
     confidence=Confidence.LIKELY,  # the API does not say whether a node has SELinux
     phase="mount",
     steps=(
         Step("See whether the node has SELinux", "getenforce", where="node"),
         Step(
-            "Set seLinuxChangePolicy: Recursive in the securityContext of each pod that uses {claim}",
+            "Give the pods that use {claim} the same seLinuxOptions, or set seLinuxChangePolicy to Recursive "
+            "in the securityContext of each",
             risk="disruptive",
         ),
     ),

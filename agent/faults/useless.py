@@ -28,13 +28,11 @@ NO_FS_GROUP = FaultType(
     subject="volume {name}",
     effect=Effect.RISK,
     confidence=Confidence.LIKELY,
-    steps=(Step("Set fsGroup in the pod's securityContext, to the group of its user"),),
 )
 FS_GROUP_IGNORED = FaultType(
     "pod.fs-group-ignored",
     Reason.NotWritable,
     "fsGroup is not applied to an nfs volume, so the pod can write only if the export lets its user.",
-    "On the server, make the exported folder writable for the group {group}.",
     subject="volume {name}",
     effect=Effect.RISK,
     confidence=Confidence.POSSIBLE,
@@ -47,7 +45,6 @@ NO_SUCH_FILE = FaultType(
     "Correct the subPath, or add the key.",
     subject="subPath {path}",
     effect=Effect.RISK,
-    steps=(Step("Correct the subPath {path}, or add that key to the ConfigMap or Secret"),),
 )
 TINY = FaultType(
     "size.unit-mistaken",
@@ -56,7 +53,6 @@ TINY = FaultType(
     "Write Mi or Gi.",
     subject="{what}",
     effect=Effect.RISK,
-    steps=(Step("Give the size of {what} in Mi or Gi"),),
 )
 
 
