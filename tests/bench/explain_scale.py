@@ -3,9 +3,11 @@
 Run it from the repository's root: python -m tests.bench.explain_scale
 """
 
+import io
 import json
 import subprocess
 import sys
+import tarfile
 import tempfile
 from pathlib import Path
 
@@ -89,18 +91,57 @@ def hostile_line(number):
     return f"MountVolume.SetUp failed {number} {filler * (8000 // len(filler))} command not found: mount\n"
 
 
+def journal_line(number):
+    """As a node's journal: mostly other programs, and one volume error in 20,000 lines."""
+    if number % 20_000 == 0:
+        return error(number)
+    if number % 3 == 0:
+        return busy_log(number + 1)
+    said = (
+        f"systemd[1]: run-containerd-runc-{number:064x}.mount: Deactivated successfully.",
+        f'containerd[9]: time="12:00:00" level=error msg="failed to get the state of task {number:064x}"',
+    )
+    return f"May 01 12:00:00 node1 {said[number % 3 - 1]}\n"
+
+
+def sosreport():
+    """96 MB in 18,000 files: two journals, the output of commands, and a great many files of the kernel."""
+    journal = log_of(journal_line, 35 * MB)
+    files = {"sos_commands/logs/journalctl_--no-pager": journal, "var/log/syslog": journal}
+    for number in range(500):
+        output = f"process{number} 77 root mem REG 252,1 /usr/lib/libmount.so.1\n"
+        files[f"sos_commands/process/command_{number}"] = output * (32_000 // len(output))
+    for number in range(17_498):
+        files[f"{('proc', 'sys', 'etc')[number % 3]}/{number // 30}/setting{number}"] = "value 1\n" * 72
+    return files
+
+
+def report_sosreport():
+    files = sosreport()
+    size = sum(map(len, files.values()))
+    with tempfile.TemporaryDirectory() as top:
+        with tarfile.open(packed := Path(top, "sosreport.tar.xz"), "w:xz", preset=0) as archive:
+            for name, text in files.items():
+                (path := Path(top, "sosreport", name)).parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(text)
+                (member := tarfile.TarInfo(f"sosreport/{name}")).size = len(text)
+                archive.addfile(member, io.BytesIO(text.encode()))
+        measure("sosreport, 18,000 files", Path(top, "sosreport"), size)
+        measure("the same as .tar.xz", packed, size)
+
+
 def report(label, text, expected_status=0):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "input")
         path.write_text(text)
-        child = subprocess.run(
-            [sys.executable, "-c", CHILD, path], capture_output=True, text=True, check=True
-        )
+        measure(label, path, len(text), expected_status)
+
+
+def measure(label, path, size, expected_status=0):
+    child = subprocess.run([sys.executable, "-c", CHILD, path], capture_output=True, text=True, check=True)
     status, seconds, peak = child.stderr.splitlines()[-1].split()
     assert int(status) == expected_status, child.stderr
-    print(
-        f"{label:<34}{len(text) / MB:6.1f} MB {float(seconds):6.2f} s CPU {float(peak):5.0f} MiB", flush=True
-    )
+    print(f"{label:<34}{size / MB:6.1f} MB {float(seconds):6.2f} s CPU {float(peak):5.0f} MiB", flush=True)
 
 
 def main():
@@ -120,6 +161,7 @@ def main():
     for count in (1_000, 10_000):
         items = {"apiVersion": "v1", "kind": "List", "items": list(fleet(count))}
         report(f"{count:,} PVs in a YAML List", yaml.dump(items, Dumper=yaml.CSafeDumper))
+    report_sosreport()
     aliases = "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
     report("alias bomb, refused", f"kind: List\na0: &a0 [x, x]\n{aliases}", 2)
     report("one endless line, refused", "x" * 135 * MB, 2)
