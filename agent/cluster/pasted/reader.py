@@ -20,7 +20,7 @@ from volready.agent.cluster.pasted.lines import (
     with_quoted_redactions,
 )
 from volready.agent.cluster.pasted.sources import LOG_END, LOG_START, Source
-from volready.agent.cluster.pasted.tables import Table, namespace_in, not_found
+from volready.agent.cluster.pasted.tables import Table, described_by, namespace_in, not_found
 from volready.agent.cluster.pasted.unwrap import MIN_WIDTH, unwrap
 from volready.agent.common.documents import PROMPT, parse_documents
 from volready.agent.common.errors import DocumentError, UsageError
@@ -42,7 +42,7 @@ _DESCRIPTION_KEY = re.compile(r"[A-Z][\w ()-]{0,40}:(?:\s|$)|Data$|={4}$|No volu
 _NOT_DESCRIPTION = ("Name:", "Events:", "Warning", "Error", "Output:", "Mounting", "Failed")
 _EVENTS = re.compile(r"\s*(?:Events:|(?:Normal|Warning)\s+[A-Z]\w+\s)")
 _YAML_KEY = re.compile(r"[a-z][\w.-]{0,60}:(?: |$)|- |#")
-_MESSAGE_FIELD = r'(?i)[ -]{0,200}"?(?:message|msg|error|err|log|textPayload|stderr)"?: (.+)'
+_MESSAGE_FIELD = r"""(?i)[ -]{0,200}["']?(?:message|msg|error|err|log|textPayload|stderr)["']?: (?!\{$)(.+)"""
 _OPEN_OBJECT = r'[\[ ]{0,2}\{ ?"(?:apiVersion|kind|items|metadata)"'
 _OVERLAP = 512
 MAX_WIDTH = 400  # no screen is wider
@@ -89,12 +89,12 @@ class PasteReader:
                 continue
             text = line.lstrip()
             kind = _block_kind(text)
-            if (kind or not text) and not text.startswith(
-                ('{"', '[{"')
-            ):  # an error may go on with an API's answer
+            may_be_answer = text == "{" or text.startswith(('{"', '[{"'))  # an API's, within an error
+            if (kind or not text) and not may_be_answer:
                 self._flush()
             if kind == "command":
-                self._described, self._namespace = Ref(), namespace_in(text) or self._default_namespace
+                self._namespace = namespace_in(text) or self._default_namespace
+                self._described = described_by(text, self._namespace)
             elif kind == "yaml":
                 self._read_yaml(line)
             elif kind == "json":
@@ -297,6 +297,7 @@ class PasteReader:
                 if not self._store.add_document(document):
                     self._salvage(text)
                     return
+            self._flush()
         except DocumentError as error:
             # People cut and edit what they paste, so the rest is still worth reading.
             if len(self.errors) < 5:

@@ -12,6 +12,7 @@ from volready.agent.volumes.model import CLAIM
 _KIND_BY_COLUMNS = (
     ({"READY", "STATUS", "RESTARTS"}, "Pod"),
     ({"STATUS", "VOLUME"}, CLAIM),
+    ({"RECLAIM", "STATUS", "CLAIM"}, "PersistentVolume"),
     ({"ENDPOINTS"}, "Endpoints"),
     ({"TYPE", "DATA"}, "Secret"),
     ({"DATA"}, "ConfigMap"),
@@ -24,6 +25,15 @@ _KIND_OF_RESOURCE = {kind.lower() + ending: kind for kind in RESOURCES for endin
 def namespace_in(command: str) -> str:
     found = re.search(r"\s(?:-n|--namespace)[ =]?([a-z0-9][a-z0-9-]{0,62})", command)
     return found[1] if found else ""
+
+
+def described_by(command: str, namespace: str) -> Ref:
+    """The claim or pod of `kubectl describe`: grep or tail may leave only its events."""
+    words = re.sub(r"\s(?:-n|--namespace)[ =]?\S+", "", command[:1000]).partition("|")[0]
+    found = re.search(r" describe (pods?|po|pvc)[ /]([a-z0-9][a-z0-9.-]{0,252})\s*$", words)
+    if not found:
+        return Ref()
+    return Ref(CLAIM if found[1] == "pvc" else "Pod", namespace, found[2])
 
 
 def not_found(line: str, namespace: str) -> Ref | None:
@@ -47,6 +57,8 @@ class Table:
         has_age = any(re.fullmatch(r"(?:\d+[smhdy])+", cell) for cell in cells[1:])
         if not re.fullmatch(r"[a-z0-9][a-z0-9.-]*", name) or (not has_age and "AGE" in self._columns):
             return None
+        if self.kind == "PersistentVolume":
+            return _claim_of(name, line)
         namespace = "" if self.kind in CLUSTER_KINDS else row.get("NAMESPACE", self._namespace)
         metadata = {"name": name, "namespace": namespace, "uid": SEEN}
         status = row.get("STATUS", "")
@@ -72,6 +84,15 @@ class Table:
                 "status": {"conditions": [ready], "nodeInfo": {"kubeletVersion": row.get("VERSION")}}
             }
         return item
+
+
+def _claim_of(volume: str, line: str) -> Object:
+    """A volume's row shows too little of the volume to judge it by, but it shows where its claim is."""
+    found = re.search(r"\sBound\s+([a-z0-9-]{1,63})/([a-z0-9.-]{1,253})\s", line)
+    if not found:
+        return {"kind": ""}
+    metadata = {"namespace": found[1], "name": found[2], "uid": SEEN}
+    return {"kind": CLAIM, "metadata": metadata, "spec": {"volumeName": volume}, "status": {"phase": "Bound"}}
 
 
 def _pod(row: dict[str, str]) -> Object:

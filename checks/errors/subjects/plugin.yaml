@@ -44,6 +44,7 @@
     cloud provider not initialized
     cloud provider is not initialized
     no cloud provider
+  unless: failed to start ~ controller  # every cluster without a cloud logs this as it starts
   reason: DriverMisconfigured
   or: [PluginRemoved]
   subject: the cloud provider

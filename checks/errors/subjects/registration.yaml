@@ -138,3 +138,14 @@
   or: [WrongKubeletDir]
   means: The driver is not known on this node.
   sample: CSIDriver acme.test is not registered
+
+- id: registration.scheduler-finds-none
+  says: "{driver} CSI driver is not installed on the node"
+  reason: DriverNotRegistered
+  subject: "{driver}"
+  means: The scheduler passes over the nodes on which the volume's driver has not registered.
+  fix: >-
+    Get the driver's node pod running on those nodes: see that its DaemonSet selects them and tolerates their
+    taints.
+  check: kubectl get csinodes -o custom-columns='NODE:.metadata.name,DRIVERS:.spec.drivers[*].name'
+  sample: "0/2 nodes are available: 2 disk.example.test CSI driver is not installed on the node."

@@ -38,7 +38,6 @@
   tier: symptom
   reason: Transient
   confidence: possible
-  or: [DriverMisconfigured]
   subject: the resize
   means: >-
     Kubernetes has handed the resize to the driver's csi-resizer. It says this of every resize of a CSI

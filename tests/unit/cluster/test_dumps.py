@@ -167,3 +167,8 @@ def test_audit_refuses_only_a_broken_file_that_may_hold_what_it_reads(run):
     assert "pvs.yaml" in run(
         files | {"pvs.yaml": "kind: PersistentVolume\nspec: [\n"}, "audit", "--cluster-file"
     )
+
+
+def test_a_controller_that_starts_without_a_cloud_is_no_fault(named):
+    assert faults(named(f"{KLOG}Failed to start service controller: no cloud provider provided")) == []
+    assert faults(named(f"{KLOG}Failed to provision volume: no cloud provider provided"))
