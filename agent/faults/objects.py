@@ -114,10 +114,14 @@ def _certificate_for(case: Case, secret: Ref) -> Certificate | None:
 
 def namesakes(case: Case, ref: Ref) -> list[str]:
     """Endpoints in the wrong namespace are the classic mistake with Gluster."""
-    found = case.cluster.namesakes(ref) if ref.kind == "Endpoints" else []
+    # Live, a claim of that name elsewhere is mostly that of another team, and not worth a request.
+    is_pasted_claim = ref.kind == CLAIM and bool(ref.namespace) and not case.cluster.origin.is_live
+    found = case.cluster.namesakes(ref) if ref.kind == "Endpoints" or is_pasted_claim else []
     others = sorted({each.namespace for each in found} - {ref.namespace, ""})
     if not others:
         return []
+    if is_pasted_claim:
+        return [f"There is a claim {ref.name} in {listing(others)}, but a pod cannot use it from there."]
     return [f"Endpoints {ref.name} exist in {listing(others)}, where the kubelet does not look for this pod."]
 
 

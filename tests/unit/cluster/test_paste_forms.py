@@ -77,5 +77,7 @@ shop  1m  Warning  FailedScheduling  pod/web  0/2 nodes are available: persisten
 
 def test_events_below_a_command_are_those_of_what_it_describes():
     row = f"  Warning  FailedMount  2m  kubelet  {samples.failed(samples.NO_RBD)}"
-    assert samples.explain(f"$ kubectl describe pod db-0 -n shop | tail -1\n{row}").causes[0].pods == ("shop/db-0",)
+    assert samples.explain(f"$ kubectl describe pod db-0 -n shop | tail -1\n{row}").causes[0].pods == (
+        "shop/db-0",
+    )
     assert not samples.explain(f"$ kubectl describe pod db-0 db-1 | tail -1\n{row}").causes[0].pods
