@@ -157,7 +157,11 @@ class Stage:
 
     def saved(self, scenario):
         path = self.cluster.directory / f"{scenario.name}.json"
-        path.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": self.objects(scenario, scenario.objects)}))
+        path.write_text(
+            json.dumps(
+                {"apiVersion": "v1", "kind": "List", "items": self.objects(scenario, scenario.objects)}
+            )
+        )
         return path
 
     def apply(self, scenarios, part):
