@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from volready.agent.common import kustomize
@@ -55,16 +56,14 @@ class Repository:
         count = len(self.objects) + len(self.unread)
         files = list(files_under(top, skip=lambda name: name.startswith(".")))
         charts = _folders_with(files, ["Chart.yaml"])
-        for chart in _outermost(charts):
+        for chart in sorted(each for each in charts if not _is_under(each, charts)):
             fix = "Render it first: 'helm template NAME FOLDER | volready predict -f -'"
             self.unread.append(
-                Unread(
-                    Place(os.path.join(chart, "Chart.yaml")), "It is a Helm chart, so it was not judged.", fix
-                )
+                Unread(Place(str(chart / "Chart.yaml")), "It is a Helm chart, so it was not judged.", fix)
             )
         files = [each for each in files if not _is_under(each, charts)]
         folders = _folders_with(files, kustomize.FILE_NAMES)
-        used = self._render_overlays(folders)
+        used = self._render_overlays(map(str, sorted(folders)))
         files = [each for each in files if is_manifest(each) and not _is_under(each, folders)]
         with Progress(f"reading {top}", len(files)) as progress:
             found = False
@@ -83,9 +82,10 @@ class Repository:
         except DocumentError as error:
             if is_alone:
                 raise
-            if not re.search(r"""\b(?:kind|apiVersion)["']? ?:""", text):  # another tool's settings
-                return False
-            if not re.search(r"\{\{|\{%|<%|\$\{", text):
+            is_template = re.search(r"\{\{|\{%|<%", text)
+            if not (is_template or re.search(r"""\b(?:kind|apiVersion)["']? ?:""", text)):
+                return False  # another tool's settings
+            if not (is_template or "${" in text):
                 raise
             self.unread.append(
                 Unread(Place(name, error.line), "It is a template, so it was not judged.", _RENDER_IT)
@@ -154,13 +154,9 @@ def _must_agree(item: Object) -> bool:
     return item["kind"] in KINDS or ".k8s.io/" not in text_at(item, "apiVersion")
 
 
-def _folders_with(files: Iterable[str], names: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(os.path.dirname(each) for each in files if os.path.basename(each) in names))
+def _folders_with(files: Iterable[str], names: Sequence[str]) -> set[Path]:
+    return {Path(each).parent for each in files if os.path.basename(each) in names}
 
 
-def _is_under(path: str, folders: Iterable[str]) -> bool:
-    return any(path.startswith(os.path.join(folder, "")) for folder in folders)
-
-
-def _outermost(folders: Sequence[str]) -> Iterator[str]:
-    return (each for each in folders if not _is_under(each, folders))
+def _is_under(path: str | Path, folders: set[Path]) -> bool:
+    return not folders.isdisjoint(Path(path).parents)
