@@ -19,8 +19,8 @@ class SeenSecrets(set[str]):
                 for variable in list_at(container, "env"):
                     if (value := text_at(variable, "value")) not in names and value != namespace_of(item):
                         self.note(text_at(variable, "name"), value)
-        for key in ("data", "stringData") if item.get("kind") == "Secret" else ():
-            for value in mapping_at(item, key).values():
+        if item.get("kind") == "Secret":
+            for value in (*mapping_at(item, "data").values(), *mapping_at(item, "stringData").values()):
                 self.note("secret", text_at(value))
 
     def note(self, name: str, value: str) -> None:

@@ -48,14 +48,15 @@ def pods_of(driver: str, cluster: Cluster) -> list[Pod]:
     """Where its workloads show its namespaces, the other namespaces' pods are not listed."""
 
     def find() -> list[Pod]:
-        homes = (
-            set() if cluster.has_swept_pods() else {each.namespace for each in workloads_of(driver, cluster)}
-        )
-        return _own(
-            driver, [pod for home in sorted(homes) or [""] for pod in all_driver_pods(cluster, home)], cluster
-        )
+        workloads = [] if cluster.has_swept_pods() else workloads_of(driver, cluster)
+        namespaces = sorted({each.namespace for each in workloads}) or [""]
+        return _own(driver, [pod for each in namespaces for pod in all_driver_pods(cluster, each)], cluster)
 
     return cluster.indexed(("pods of", driver), find)
+
+
+def controllers_of(driver: str, cluster: Cluster) -> list[Pod]:
+    return [pod for pod in pods_of(driver, cluster) if pod.spec.driver and pod.spec.driver.is_controller]
 
 
 def is_being_installed(driver: str, cluster: Cluster) -> bool:
@@ -71,14 +72,14 @@ def _own(driver: str, parts: Sequence[Part], cluster: Cluster) -> list[Part]:
     homes = {
         (each.namespace, image)
         for each, marks in marked
-        if _names(driver, marks)
+        if _is_named_in(driver, marks)
         for image in marks.own_images
     }
     namespaces = {namespace for namespace, _ in homes}
 
     def is_own(part: Part, marks: DriverMarks) -> bool:
-        if marks.names or _names(driver, marks):
-            return _names(driver, marks)
+        if marks.names or _is_named_in(driver, marks):
+            return _is_named_in(driver, marks)
         labels = part.pod_labels if isinstance(part, Workload) else part.labels
         has_labels = usual.is_controller(driver, labels) or usual.is_node_pod(driver, labels)
         has_image = any((part.namespace, image) in homes for image in marks.own_images)
@@ -87,7 +88,7 @@ def _own(driver: str, parts: Sequence[Part], cluster: Cluster) -> list[Part]:
     return [each for each, marks in marked if is_own(each, marks)]
 
 
-def _names(driver: str, marks: DriverMarks) -> bool:
+def _is_named_in(driver: str, marks: DriverMarks) -> bool:
     if marks.names:
         return driver in marks.names
     # rancher.io/local-path is served by the image local-path-provisioner.

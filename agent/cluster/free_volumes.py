@@ -94,7 +94,7 @@ class _Shelf:
             if each.operator == "In" and len(each.values) == 1:
                 volumes = min(volumes, self._by_label.get((each.key, each.values[0]), []), key=len)
         start = bisect_left(volumes, (float(claim.bytes), ""), key=_order)
-        return map(volumes.__getitem__, range(start, len(volumes)))
+        return (volumes[index] for index in range(start, len(volumes)))  # a slice would copy them
 
     def remove(self, pv: PersistentVolume) -> None:
         for volumes in (self.volumes, *(self._by_label[label] for label in pv.labels.items())):

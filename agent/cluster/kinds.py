@@ -15,6 +15,7 @@ from volready.agent.common.objects import (
     Ref,
     at,
     condition_of,
+    group_of,
     list_at,
     mapping_at,
     text_at,
@@ -366,7 +367,7 @@ def read_object(item: Object, catalog: Catalog) -> ApiObject | None:
 def _usual_kind(item: Object) -> str:
     """Empty for a kind that volready does not read, and for another project's namesake of one."""
     kind = _SPELLINGS.get(text_at(item, "kind").lower(), "")
-    group = text_at(item, "apiVersion").rpartition("/")[0]
+    group = group_of(item)
     if kind and "." in group and not re.search(r"[.-]k8s\.io$", group):
         return kind if RESOURCES[kind][1].startswith(f"{group}/") else ""
     return kind

@@ -65,10 +65,8 @@ class LiveOrigin:
         row = next(iter(list_at(table, "rows")), None)
         columns = [text_at(each, "name") for each in list_at(table, "columnDefinitions")]
         count = dict(zip(columns, list_at(row, "cells"), strict=False)).get("Data")
-        keys, fields = (
-            managed_keys(mapping_at(row, "object")),
-            list_at(row, "object", "metadata", "managedFields"),
-        )
+        keys = managed_keys(mapping_at(row, "object"))
+        fields = list_at(row, "object", "metadata", "managedFields")
         metadata = {"name": ref.name, "namespace": ref.namespace, "uid": SEEN, "managedFields": fields}
         return {
             "kind": ref.kind,
@@ -109,13 +107,10 @@ class LiveOrigin:
             raise error
         right = f"{verb} {RESOURCES[kind][0]}" + (f" in {namespace}" if namespace else "")
         if error.status == 403:
-            gap = Gap(
-                right, f"You may not {right}, so that was not checked.", f"Run it as a user who may {right}."
-            )
+            why, fix = f"You may not {right}", f"Run it as a user who may {right}."
         else:
-            gap = Gap(
-                right, f"Could not {right} (status {error.status}), so that was not checked.", "Try again."
-            )
+            why, fix = f"Could not {right} (status {error.status})", "Try again."
+        gap = Gap(right, f"{why}, so that was not checked.", fix)
         self.gaps[verb, kind, namespace] = gap
         self.notes[gap.why] = None
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import compress
@@ -10,6 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from volready.agent.cluster.kinds import CsiNode, Node, Registration
 from volready.agent.cluster.store import Cluster
+from volready.agent.common.grouping import group_by
 from volready.agent.common.objects import Ref
 from volready.agent.conditions.report import AgentState
 from volready.agent.volumes.model import PersistentVolume
@@ -81,9 +81,7 @@ class Groups(Generic[Key]):
 
     def __init__(self, nodes: NodeIndex, key: Callable[[Node], Key]) -> None:
         self._key_of = {name: key(node) for name, node in nodes.by_name.items()}
-        members = defaultdict(list)
-        for name, value in self._key_of.items():
-            members[value].append(name)
+        members = group_by(self._key_of, lambda name: self._key_of[name])
         self.by_key = {value: nodes.named(*names) for value, names in members.items()}
 
     def get(self, key: Key) -> NodeSet:
@@ -92,7 +90,8 @@ class Groups(Generic[Key]):
     def within(self, among: NodeSet) -> Iterator[tuple[Key, NodeSet]]:
         """It takes time for the groups or for those nodes, whichever are fewer."""
         is_sparse = len(among) < len(self.by_key)
-        for key in dict.fromkeys(map(self._key_of.__getitem__, among)) if is_sparse else self.by_key:
+        keys = dict.fromkeys(self._key_of[name] for name in among) if is_sparse else self.by_key
+        for key in keys:
             if nodes := self.by_key[key] & among:
                 yield key, nodes
 

@@ -6,7 +6,7 @@ import json
 import re
 from typing import NamedTuple
 
-from volready.agent.common.objects import Object, mapping_at, text_at
+from volready.agent.common.objects import Object, group_of, mapping_at, text_at
 from volready.agent.volumes.deployers import Marks, read_marks
 from volready.agent.volumes.meta import labels_of
 
@@ -21,7 +21,7 @@ class Outline(NamedTuple):
 
 
 def read_outline(item: Object) -> Outline:
-    kind, group = item["kind"], text_at(item, "apiVersion").rpartition("/")[0]
+    kind, group = item["kind"], group_of(item)
     is_custom = "." in group and not group.endswith(".k8s.io")
     spec = json.dumps(item.get("spec"), default=str, skipkeys=True) if is_custom else ""
     return Outline(

@@ -6,15 +6,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from volready.agent.cluster.kinds import KeyHolder
 from volready.agent.common.objects import Object, Ref, list_at, namespace_of, ref_of, text_at, texts_at
+from volready.agent.kube.paths import RESOURCES
+from volready.agent.volumes.deployers import HELM_HOOK
 from volready.agent.volumes.pod_spec import read_pod_spec
 from volready.agent.volumes.pods import POD_SPEC_AT, pod_spec
 from volready.agent.volumes.sources import read_source
 from volready.checks.catalog import BUILT_IN
 
-_RESOURCES = {"Secret": "secrets", "ConfigMap": "configmaps"}
 _MAY_WRITE_ALL = ("cluster-admin", "admin", "edit")  # every cluster's own roles
-_HELM_HOOK = ("metadata", "annotations", "helm.sh/hook")
 
 
 class _Grant(NamedTuple):
@@ -54,7 +55,7 @@ class Rights:
 
     def writer_of(self, ref: Ref, *verbs: str) -> Ref | None:
         """A workload that has one of these rights, and can start without the object."""
-        if ref.kind not in _RESOURCES:
+        if ref.kind not in KeyHolder.kinds:
             return None
         writers = (
             runner.ref
@@ -87,13 +88,13 @@ def _allows(rule: Object, ref: Ref, verb: str) -> bool:
     names = texts_at(rule, "resourceNames")
     if names and ref.name not in names:
         return False
-    wanted = {"apiGroups": "", "resources": _RESOURCES[ref.kind], "verbs": verb}
+    wanted = {"apiGroups": "", "resources": RESOURCES[ref.kind][0], "verbs": verb}
     return all({value, "*"} & set(texts_at(rule, key)) for key, value in wanted.items())
 
 
 def _runs_on_apply(item: Object) -> bool:
     """A Helm hook for a test or an uninstall does not."""
-    hooks = text_at(item, *_HELM_HOOK)
+    hooks = text_at(item, "metadata", "annotations", HELM_HOOK)
     return not hooks or "install" in hooks or "upgrade" in hooks
 
 

@@ -137,12 +137,10 @@ class Shareable:
         for key, value in settings.items():
             if key.lower() in self._option_settings:
                 kept[key] = ",".join(self._options([text_at(value)]))
-            elif key.lower() in self._settings or re.fullmatch(_SETTINGS, key.lower()):
-                kept[key] = (
-                    MASK
-                    if is_sensitive(key) and not re.fullmatch(_SETTINGS, key.lower())
-                    else self._mask(text_at(value))
-                )
+            elif re.fullmatch(_SETTINGS, key.lower()):
+                kept[key] = self._mask(text_at(value))
+            elif key.lower() in self._settings:
+                kept[key] = MASK if is_sensitive(key) else self._mask(text_at(value))
             else:  # a driver may refuse the key, or need it
                 kept[self._mask(key)] = MASK if text_at(value) else ""
         return kept

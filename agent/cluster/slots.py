@@ -7,6 +7,7 @@ from collections.abc import Collection
 
 from volready.agent.cluster.nodes import NodeIndex, NodeSet, union
 from volready.agent.cluster.store import Cluster
+from volready.agent.common.grouping import group_by
 from volready.agent.volumes.model import Attachment, PersistentVolume
 from volready.agent.volumes.sources import disk_of, driver_of
 
@@ -25,9 +26,7 @@ class Slots:
         self._holders: dict[str, set[str]] = defaultdict(set)  # by volume
         if self.limits:
             self._count(cluster)
-        by_room = defaultdict(list)
-        for name in nodes.by_name:
-            by_room[self._room(name)].append(name)
+        by_room = group_by(nodes.by_name, self._room)
         self._by_room = defaultdict(NodeSet, {room: nodes.named(*names) for room, names in by_room.items()})
 
     def _hold(self, node: str, volume: str) -> None:

@@ -13,6 +13,7 @@ from volready.agent.cluster.kinds import REFUSED, CsiNode, KeyHolder, Namespace,
 from volready.agent.cluster.manifests import Manifests
 from volready.agent.cluster.messages.model import Message
 from volready.agent.cluster.origin import Gap, Origin
+from volready.agent.common.grouping import group_by
 from volready.agent.common.objects import Object, Ref, text_at
 from volready.agent.kube.times import parse_time
 from volready.agent.volumes.meta import SEEN, ApiObject
@@ -289,24 +290,19 @@ class Cluster:
         return [*owned.get(workload._replace(namespace=""), []), *by_name]
 
     def attachments_of(self, volume: Volume) -> list[Attachment]:
-        def by_volume() -> dict[str, list[Attachment]]:
-            found = defaultdict(list)
-            for each in self.all(Attachment):
-                found[each.volume_name].append(each)
-            return found
 
         if not volume.pv_name or volume.type in ("glusterfs", "cephfs", "nfs", "local", "hostPath"):
             return []
-        return self.indexed(("attachments",), by_volume).get(volume.pv_name, [])
+        by_volume = self.indexed(
+            ("attachments",), lambda: group_by(self.all(Attachment), lambda each: each.volume_name)
+        )
+        return by_volume.get(volume.pv_name, [])
 
     def volumes_of_class(self, name: str) -> list[PersistentVolume]:
-        def by_class() -> dict[str, list[PersistentVolume]]:
-            found = defaultdict(list)
-            for each in self.all(PersistentVolume):
-                found[each.class_name].append(each)
-            return found
-
-        return self.indexed(("volumes by class",), by_class).get(name, [])
+        by_class = self.indexed(
+            ("by class",), lambda: group_by(self.all(PersistentVolume), lambda pv: pv.class_name)
+        )
+        return by_class.get(name, [])
 
     def named_volume(self, name: str, namespace: str = "") -> Volume:
         """`namespace` matters only for one that names no claim."""
@@ -353,9 +349,14 @@ class Cluster:
         if self.existing(ref):
             return True
         if self.origin.is_live:  # few users may read namespaces
-            return False if self.is_missing(ref) else any(self.scan("Pod", name)) or None
+            if self.is_missing(ref):
+                return False
+            return True if any(self.scan("Pod", name)) else None
         names = self.namespaces()
-        return True if name in names else False if len(names) > 1 or self._objects["Namespace"] else None
+        if name in names:
+            return True
+        has_seen_all = len(names) > 1 or self._objects["Namespace"]
+        return False if has_seen_all else None
 
     def namespaces(self) -> list[str]:
         names = {each.name for each in self.all(Namespace)}
@@ -369,8 +370,9 @@ class Cluster:
         if self.on_read:
             self.asked[("messages", *ref)] = None
         found = self.existing(ref) if ref.name else None
-        # A static pod's events bear the hash that its mirror is annotated with.
-        uid = found.mirror_of or found.uid if isinstance(found, Pod) else found.uid if found else ""
+        uid = found.uid if found else ""
+        if isinstance(found, Pod) and found.mirror_of:
+            uid = found.mirror_of  # a static pod's events bear the hash that its mirror is annotated with
         return self.origin.messages(ref, uid)
 
     def log(self, pod: Ref, container: str, names: tuple[str, ...]) -> list[Message]:

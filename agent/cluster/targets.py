@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from volready.agent.cluster.store import Cluster
 from volready.agent.common.errors import UsageError, near_miss, quoted, suggestion
-from volready.agent.common.objects import CLUSTER_KINDS, Ref
+from volready.agent.common.objects import Ref, scope_of
 from volready.agent.volumes.model import CLAIM
 from volready.agent.volumes.selectors import Term, parse_term
 
@@ -39,7 +39,7 @@ class Question:
     selector: Term = ()
 
     def within(self, namespace: str) -> Ref:
-        return Ref(self.kind, "" if self.kind in CLUSTER_KINDS else namespace, self.name)
+        return Ref(self.kind, scope_of(self.kind, namespace), self.name)
 
 
 def parse_target(words: Sequence[str], selector: str | None = None) -> Question:

@@ -9,7 +9,16 @@ from typing import Any, NamedTuple
 
 from volready.agent.cluster.origin import Gap
 from volready.agent.common.manifests import Place
-from volready.agent.common.objects import Object, Ref, list_at, name_of, namespace_of, ref_of, text_at
+from volready.agent.common.objects import (
+    Object,
+    Ref,
+    group_of,
+    list_at,
+    name_of,
+    namespace_of,
+    ref_of,
+    text_at,
+)
 from volready.agent.volumes.meta import read_metadata
 from volready.agent.volumes.model import CLAIM
 from volready.agent.volumes.pods import POD_SPEC_AT
@@ -62,7 +71,7 @@ class Unrendered(NamedTuple):
 
 
 def unrendered(item: Object, place: Place) -> Unrendered | None:
-    ref, group = ref_of(item), text_at(item, "apiVersion").rpartition("/")[0]
+    ref, group = ref_of(item), group_of(item)
     if command := _RENDERED_BY.get((group, ref.kind)):
         why = f"The objects that this {ref.kind} makes are not in the input, so they were not judged."
         gap = Gap(str(ref), why, f"Render them first: '{command} | volready predict -f -'")

@@ -10,6 +10,7 @@ from volready.agent.cluster.origin import Usage
 from volready.agent.common.objects import Object, Ref, at, list_at, text_at
 from volready.agent.common.progress import Progress
 from volready.agent.conditions.details import VolumeUse
+from volready.agent.conditions.use import percent_used
 from volready.agent.kube.client import Client
 from volready.agent.kube.errors import ApiError
 from volready.agent.kube.paths import api_path
@@ -53,14 +54,8 @@ def _volumes_in(summary: Object) -> Iterator[VolumeUse]:
     for pod in list_at(summary, "pods"):
         for each in list_at(pod, "volume"):
             claim = Ref("", text_at(each, "pvcRef", "namespace"), text_at(each, "pvcRef", "name"))
-            space = _percent_used(at(each, "capacityBytes"), at(each, "availableBytes"))
+            space = percent_used(at(each, "capacityBytes"), at(each, "availableBytes"))
             if claim.name and space is not None:
-                inodes = _percent_used(at(each, "inodes"), at(each, "inodesFree"))
+                inodes = percent_used(at(each, "inodes"), at(each, "inodesFree")) or 0
                 # Many FUSE drivers make the total up, and count no inode as free or used.
-                yield VolumeUse(claim.path, space, inodes or 0 if at(each, "inodesUsed") else 0)
-
-
-def _percent_used(total: object, free: object) -> int | None:
-    if isinstance(total, int) and isinstance(free, int) and 0 <= free <= total and total:
-        return 100 * (total - free) // total
-    return None
+                yield VolumeUse(claim.path, space, inodes if at(each, "inodesUsed") else 0)

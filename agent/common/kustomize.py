@@ -47,9 +47,8 @@ def parts_of(top: str) -> Parts:
         patches = texts_at(document, "patchesStrategicMerge")
         patches += (text_at(each, "path") for each in list_at(document, "patches"))
         parts.patches += (os.path.join(folder, name) for name in patches if "\0" not in name)
-        for name in (
-            name for key in ("resources", "bases", "components") for name in texts_at(document, key)
-        ):
+        names = [name for key in ("resources", "bases", "components") for name in texts_at(document, key)]
+        for name in names:
             part = os.path.normpath(os.path.join(folder, name))
             if os.path.isfile(part):
                 parts.resources.append(part)

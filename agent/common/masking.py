@@ -139,9 +139,8 @@ def _by_name(text: str) -> Iterator[Span]:
             syntax = "flag"
         if re.search(r"(?:<|&lt;|u003c)/[\w:.-]*$", around):
             continue
-        if (
-            syntax == "json" and " " in between[0] and re.search(r'[Vv]olume \\*"$', lead)
-        ):  # volume "data" : {
+        # As in: volume "data" : {
+        if syntax == "json" and " " in between[0] and re.search(r'[Vv]olume \\*"$', lead):
             continue
         if syntax == "element" and not re.search(r"<|&lt;|u003c", around):
             continue

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from volready.checks.text import printable, shorten
 
@@ -43,10 +43,6 @@ class Located(dict[str, Any]):
         self.line = line
 
 
-class Objects(Protocol):
-    def get(self, ref: Ref) -> Object | None: ...
-
-
 def at(value: Any, *keys: str) -> Any:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
@@ -60,7 +56,9 @@ def mapping_at(value: Any, *keys: str) -> Object:
 
 def list_at(value: Any, *keys: str) -> list[Any]:
     found = at(value, *keys)
-    return found if isinstance(found, list) else [] if found is None else [found]
+    if isinstance(found, list):
+        return found
+    return [] if found is None else [found]
 
 
 def text_at(value: Any, *keys: str) -> str:
@@ -89,6 +87,16 @@ def name_of(item: Object) -> str:
 
 def namespace_of(item: Object) -> str:
     return text_at(item, "metadata", "namespace")
+
+
+def group_of(item: Object) -> str:
+    """Its API group; empty for the core one."""
+    return text_at(item, "apiVersion").rpartition("/")[0]
+
+
+def scope_of(kind: str, namespace: str) -> str:
+    """The namespace in which to look for that kind."""
+    return "" if kind in CLUSTER_KINDS else namespace
 
 
 def ref_of(item: Object) -> Ref:

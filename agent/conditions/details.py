@@ -25,7 +25,7 @@ class Trouble(NamedTuple):
     subject: str = ""
     message: str = ""
     fix: str = ""
-    dormant: bool = False  # a warning only while no volume depends on it; then it fails
+    dormant: bool = False  # it only warns until a volume depends on it, and then fails
 
     @property
     def with_fix(self) -> str:

@@ -58,7 +58,7 @@ def find_agent_pods(client: Client, named: Iterable[str]) -> AgentPods:
     for namespace in pod_namespaces(named):
         with suppress(ApiError):
             items = client.list(api_path("pods", namespace=namespace), {"labelSelector": SELECTOR})
-            found[namespace] = by_node(map(read_pod, items))
+            found[namespace] = by_node(map(read_agent_pod, items))
     return AgentPods(found)
 
 
@@ -69,7 +69,7 @@ def by_node(pods: Iterable[AgentPod]) -> dict[str, AgentPod]:
     }
 
 
-def read_pod(item: Object) -> AgentPod:
+def read_agent_pod(item: Object) -> AgentPod:
     containers = list_at(item, "status", "containerStatuses")
     is_pending = text_at(item, "status", "phase") == "Pending"
     changed = text_at(condition_of(item, "Ready"), "lastTransitionTime")

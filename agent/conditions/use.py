@@ -1,4 +1,4 @@
-"""Makes the figures of how full volumes are so coarse that the annotation seldom changes. No I/O."""
+"""How full volumes are, rounded so that the annotation seldom changes. No I/O."""
 
 from __future__ import annotations
 
@@ -10,6 +10,13 @@ MAX_CLAIMS = 10
 STEP = 5  # percent
 SLACK = 2  # percent by which use may fall below a step without leaving it
 DAYS = (1, 2, 4, 7, 14, 30)
+
+
+def percent_used(total: object, free: object) -> int | None:
+    """Rounded down. None unless the figures make sense."""
+    if isinstance(total, int) and isinstance(free, int) and 0 <= free <= total and total:
+        return 100 * (total - free) // total
+    return None
 
 
 def fullest(volumes: Iterable[VolumeUse], shown: Iterable[VolumeUse]) -> tuple[tuple[VolumeUse, ...], bool]:

@@ -150,7 +150,10 @@ def judge_server(section: ReportSection, server: Server) -> ServerResult:
     for its_folder, result in by_folder.items():
         if result.state != "failing" or not result.trouble:
             continue
-        if folder.startswith(its_folder) if result.trouble.reason in OF_ONE_VOLUME else not answering:
+        if result.trouble.reason in OF_ONE_VOLUME:
+            if folder.startswith(its_folder):
+                return result
+        elif not answering:
             return result
     if answering and not section.troubles_cut:
         return ServerResult(key, "reached", only_server=True)

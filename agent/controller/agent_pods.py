@@ -8,7 +8,14 @@ from collections.abc import Iterable, Iterator
 from volready.agent.common import log
 from volready.agent.common.health import Health
 from volready.agent.common.objects import Object, name_of
-from volready.agent.conditions.pods import SELECTOR, AgentPod, AgentPods, by_node, pod_namespaces, read_pod
+from volready.agent.conditions.pods import (
+    SELECTOR,
+    AgentPod,
+    AgentPods,
+    by_node,
+    pod_namespaces,
+    read_agent_pod,
+)
 from volready.agent.kube.client import ApiError, Client
 from volready.agent.kube.paths import api_path
 from volready.agent.kube.watch import follow
@@ -36,7 +43,7 @@ class _NamespaceWatch:
         return list(self._pods.values())
 
     def _on_list(self, items: Iterator[Object]) -> None:
-        self._pods = {name_of(item): read_pod(item) for item in items}
+        self._pods = {name_of(item): read_agent_pod(item) for item in items}
         self.is_current = True
         log.recovered("agent pods")
 
@@ -44,7 +51,7 @@ class _NamespaceWatch:
         if kind == "DELETED":
             self._pods.pop(name_of(item), None)
         else:
-            self._pods[name_of(item)] = read_pod(item)
+            self._pods[name_of(item)] = read_agent_pod(item)
 
     def _on_error(self, error: ApiError) -> None:
         self.is_current = False

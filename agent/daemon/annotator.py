@@ -10,7 +10,7 @@ from volready.agent.common.objects import Ref
 from volready.agent.conditions.annotation import read_annotation, write_annotation
 from volready.agent.conditions.details import Details, VolumeUse
 from volready.agent.conditions.types import condition_type, parse_condition_type
-from volready.agent.conditions.use import fullest
+from volready.agent.conditions.use import fullest, percent_used
 from volready.checks.model import Aspect
 from volready.checks.mounts.room import days_left, volume_rooms
 
@@ -23,14 +23,10 @@ def measure_volumes(claims: Mapping[str, Ref]) -> Iterator[VolumeUse]:
         days = days_left(room, volume)
         yield VolumeUse(
             claim=claims[volume].path if volume in claims else volume,
-            space=_percent_used(room.size, room.free),
-            inodes=_percent_used(room.inodes, room.free_inodes),
+            space=percent_used(room.size, room.free) or 0,
+            inodes=percent_used(room.inodes, room.free_inodes) or 0,
             days=None if days is None else math.ceil(days),
         )
-
-
-def _percent_used(total: int, free: int) -> int:
-    return 100 * (total - free) // total if total else 0
 
 
 class Annotator:

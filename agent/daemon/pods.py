@@ -90,8 +90,9 @@ class PodWatcher:
             self._events.saw(pod, deleted=kind == "DELETED")
         if self._ledger:
             self._ledger.saw(pod, deleted=kind == "DELETED")
-        holders, holder = self._holders or {}, None if kind == "DELETED" else self._holder_of(pod)
-        if holder is not holders.get(uid := _uid(pod)):
+        holders, uid = self._holders or {}, _uid(pod)
+        holder = None if kind == "DELETED" else self._holder_of(pod)
+        if holder is not holders.get(uid):
             others = {key: each for key, each in holders.items() if key != uid}
             self._holders = others | {uid: holder} if holder else others
             self.wake.set()

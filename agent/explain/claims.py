@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from volready.agent.cluster.drivers import pods_of
+from volready.agent.cluster.drivers import controllers_of
 from volready.agent.cluster.messages.model import Message
 from volready.agent.faults.binding import unbound_cause
 from volready.agent.faults.case import Case
@@ -46,11 +46,7 @@ def still_unbound(case: Case, volume: Volume, plan: ClaimCase) -> Cause:
     cause = replace(unbound_cause(plan), volumes=(volume.name,), pods=case.pods)
     if not plan.future:
         return cause
-    running = [
-        pod
-        for pod in pods_of(plan.provisioner, case.cluster)
-        if pod.spec.driver and pod.spec.driver.is_controller
-    ]
+    running = controllers_of(plan.provisioner, case.cluster)
     step = Step("Check that the StorageClass's provisioner runs and has room; its log says what stops it.")
     if running:
         step = fill_step(_READ_LOG, {"pod": running[0].name, "namespace": running[0].namespace}, {})

@@ -15,6 +15,7 @@ from volready.agent.explain.findings import Findings, findings_of
 from volready.agent.explain.ranking import is_decisive, ranked
 from volready.agent.explain.readings import open_questions, read_causes, undetermined
 from volready.agent.faults.case import Case
+from volready.agent.faults.deletion import BEING_DELETED
 from volready.agent.faults.lost_node import HELD_BY_DEAD_NODE
 from volready.agent.faults.problem import Cause, FaultType
 from volready.agent.faults.review import Review
@@ -123,13 +124,12 @@ def _weigh(case: Case, found: Findings, said: list[list[Cause]], messages: list[
     seen = {verdict.reason for verdict in verdicts}
     causes: list[Cause] = []
     for first, *others in said:
-        if first.reason not in seen and (
-            other := next((each for each in others if each.reason in seen), None)
-        ):
-            first = replace(other, confidence=LIKELY)
+        confirmed = [each for each in others if each.reason in seen]
+        if confirmed and first.reason not in seen:
+            first = replace(confirmed[0], confidence=LIKELY)
         if not _absorb(proven, first):
             causes += [first] if first.reason in seen else open_questions([first, *others])
-    if any(each.confidence is CERTAIN and is_decisive(each) for each in proven):  # then a shrug only misleads
+    if any(each.confidence is CERTAIN and is_decisive(each) for each in proven):  # "not known" would mislead
         causes = [
             each
             for each in causes
@@ -229,11 +229,7 @@ def _past_mounting(
 
 def _terminating(case: Case, found: Findings, current: list[Message]) -> Explanation:
     # Of all that would stop a pod from starting, only these matter to one that is going.
-    own = [
-        each
-        for each in found.proven
-        if each.id == "claim.being-deleted" or each.reason is Reason.UnmountStuck
-    ]
+    own = [each for each in found.proven if each.id == BEING_DELETED.id or each.reason is Reason.UnmountStuck]
     if silent := nodes.kubelet_silent(case):
         held = [each for each in found.proven if each.id == HELD_BY_DEAD_NODE.id]
         return Explanation([*own, *held] if held else [silent, *own])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from volready.agent.cluster.drivers import pods_of
+from volready.agent.cluster.drivers import controllers_of, pods_of
 from volready.agent.cluster.messages.model import Message
 from volready.agent.faults.case import Case
 from volready.agent.volumes.model import Volume
@@ -24,14 +24,15 @@ def logged(case: Case, volume: Volume) -> Iterator[tuple[str, Message]]:
 
 def logged_by_controller(case: Case, driver: str, names: tuple[str, ...]) -> Iterator[tuple[str, Message]]:
     """For a step in which no node takes part, such as a deletion."""
-    return _errors(case, case.volumes[0], _controllers(case, driver), names)
+    return _errors(case, case.volumes[0], controllers_of(driver, case.cluster), names)
 
 
 def _errors(
     case: Case, volume: Volume, pods: list[Pod], names: tuple[str, ...]
 ) -> Iterator[tuple[str, Message]]:
     for pod in pods[:MAX_PODS]:
-        for container in pod.spec.driver.containers if pod.spec.driver else ():
+        containers = pod.spec.driver.containers if pod.spec.driver else ()
+        for container in containers:
             for message in filter(_is_telling, case.cluster.log(pod.ref, container.name, names)):
                 values = message.values | {"volume": volume.pv_name or volume.name}
                 yield f"{pod.ref}, container {container.name}", replace(message, values=values)
@@ -46,10 +47,6 @@ def _is_telling(message: Message) -> bool:
     )
 
 
-def _controllers(case: Case, driver: str) -> list[Pod]:
-    return [pod for pod in pods_of(driver, case.cluster) if pod.spec.driver and pod.spec.driver.is_controller]
-
-
 def _pods_and_names(case: Case, volume: Volume) -> tuple[list[Pod], tuple[str, ...]]:
     """Whose logs to read, and what they would call the volume."""
     cluster, claim = case.cluster, volume.claim
@@ -59,7 +56,7 @@ def _pods_and_names(case: Case, volume: Volume) -> tuple[list[Pod], tuple[str, .
         )
         if not (of_class and of_class.makes_volumes):
             return [], ()
-        return _controllers(case, driver_behind(of_class.provisioner)), (claim.uid, claim.ref.path)
+        return controllers_of(driver_behind(of_class.provisioner), case.cluster), (claim.uid, claim.ref.path)
     if not volume.driver:
         return [], ()
     pods = (pod for pod in pods_of(volume.driver, cluster) if pod.node_name == case.node_name)
@@ -68,4 +65,6 @@ def _pods_and_names(case: Case, volume: Volume) -> tuple[list[Pod], tuple[str, .
         return on_node, (case.pod.uid,)
     own = [each for each in cluster.attachments_of(volume) if each.node_name == case.node_name]
     names = (volume.pv_name, volume.pv.handle, *(each.name for each in own))
-    return on_node if all(each.is_attached for each in own) else _controllers(case, volume.driver), names
+    return on_node if all(each.is_attached for each in own) else controllers_of(
+        volume.driver, case.cluster
+    ), names

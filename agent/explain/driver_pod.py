@@ -9,13 +9,15 @@ from volready.agent.volumes.workloads import made_for
 
 def driver_pod_values(case: Case, driver: str, *, on_node: bool) -> dict[str, str]:
     """Its name, its namespace and the driver's version, as far as the cluster shows them."""
+    if not driver:
+        return {}
     found = []
-    for pod in pods_of(driver, case.cluster) if driver else []:
+    for pod in pods_of(driver, case.cluster):
         marks = pod.spec.driver
         if not marks:
             continue
         serves_this_node = marks.is_on_node and pod.node_name == case.node_name
-        if serves_this_node if on_node else marks.is_controller:
+        if (on_node and serves_this_node) or (not on_node and marks.is_controller):
             found.append((pod, marks))
     if not found:
         return {}

@@ -9,6 +9,7 @@ from volready.agent.explain import claims, nodes
 from volready.agent.faults.attachment import holders
 from volready.agent.faults.case import Case
 from volready.agent.faults.conclusions import conclusions
+from volready.agent.faults.deletion import BEING_DELETED
 from volready.agent.faults.objects import required_objects
 from volready.agent.faults.pod_case import PodCase
 from volready.agent.faults.problem import Cause, Effect, Problem, merged
@@ -29,11 +30,11 @@ class Findings:
 def findings_of(review: Review, case: Case, said_to_be_held: Collection[str] = ()) -> Findings:
     """`said_to_be_held` names the volumes that a message says are in use elsewhere."""
     found = Findings()
+    has_ended = case.pod.is_finished and not case.pod.deleted
+    is_known = case.volumes or case.node_name or case.pod.has_status
     if case.ref.kind == CLAIM:
         problems = list(_of_claim(review, case))
-    elif (case.pod.is_finished and not case.pod.deleted) or not (
-        case.volumes or case.node_name or case.pod.has_status
-    ):
+    elif has_ended or not is_known:
         problems = []
     else:
         examined = review.of_existing_pod(case)
@@ -53,7 +54,7 @@ def findings_of(review: Review, case: Case, said_to_be_held: Collection[str] = (
         else:
             found.proven.append(cause)
     # Other advice may be to stop a pod, which would let a claim go that is being deleted.
-    found.proven.sort(key=lambda cause: cause.id != "claim.being-deleted")
+    found.proven.sort(key=lambda cause: cause.id != BEING_DELETED.id)
     if not case.pod.has_mounted:
         found.proven += _unbound(review, case)
     return found

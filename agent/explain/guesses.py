@@ -16,13 +16,8 @@ from volready.checks.model import Reason
 from volready.checks.text import listing
 
 LIKELY, POSSIBLE = Confidence.LIKELY, Confidence.POSSIBLE
-_NEVER_CHOWNED = (
-    "nfs",
-    "glusterfs",
-    "cephfs",
-    "azureFile",
-    "hostPath",
-)  # the kubelet leaves their owners alone
+# The kubelet leaves their owners alone.
+_NEVER_CHOWNED = ("nfs", "glusterfs", "cephfs", "azureFile", "hostPath")
 
 
 def _guess(reason: Reason, message: str = "") -> FaultType:

@@ -53,9 +53,11 @@ def _when_mounts_were_fine(case: Case) -> float:
     report = case.node.report if case.node else None
     if not report or report.agent(case.cluster.now) != "reporting":
         return 0
-    is_fine = report.mounts(case.pod.uid, case.ref.path).status is Status.PASS
     found = report.condition("base", Aspect.MOUNTS)
-    return (parse_time(report.heartbeat or found[1].since) or 0) if is_fine and found else 0
+    if not found or report.mounts(case.pod.uid, case.ref.path).status is not Status.PASS:
+        return 0
+    _, condition = found
+    return parse_time(report.heartbeat or condition.since) or 0
 
 
 def _deleted_objects(case: Case, known: list[Cause], errors: list[Message]) -> Iterator[Cause]:

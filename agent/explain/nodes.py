@@ -68,7 +68,7 @@ def of_node(review: Review, ref: Ref) -> Explanation:
 
 
 def what_the_agent_checked(case: PodCase, problems: list[Problem]) -> list[str]:
-    """ "Fine" is said only if all that the pod needs was checked."""
+    """A node is called fine only if all that the pod needs was checked."""
     node = case.node
     if not node or not node.report.conditions:
         return []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 
+from volready.agent.common.grouping import group_by
 from volready.agent.faults.problem import Cause, as_one
 from volready.checks.errors.rules import Confidence
 from volready.checks.model import Fault, Reason
@@ -13,9 +14,7 @@ def ranked(
     causes: Iterable[Cause], key: Callable[[Cause], Hashable] = lambda cause: (cause.reason, cause.subject)
 ) -> list[Cause]:
     """One cause for each key, in the words of the surest, likeliest first. Equals keep their order."""
-    groups: dict[Hashable, list[Cause]] = {}
-    for cause in sorted(causes, key=lambda cause: cause.confidence):
-        groups.setdefault(key(cause), []).append(cause)
+    groups = group_by(sorted(causes, key=lambda cause: cause.confidence), key)
     merged = [as_one(group) for group in groups.values()]
     symptoms = {reason for cause in merged for reason in _brings_about(cause)}
     refused = {pod for cause in merged if _is_refusal(cause) for pod in cause.pods or ("",)}

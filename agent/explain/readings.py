@@ -11,6 +11,7 @@ from volready.agent.common.objects import Ref
 from volready.agent.conditions.details import Trouble
 from volready.agent.explain.driver_pod import driver_pod_values
 from volready.agent.faults import objects, plugin
+from volready.agent.faults.binding import UNBOUND
 from volready.agent.faults.case import Case, id_for
 from volready.agent.faults.node import told
 from volready.agent.faults.problem import Cause, FaultType
@@ -23,7 +24,7 @@ from volready.checks.errors.rules import Confidence, Tier, Wording, is_possible,
 from volready.checks.model import Aspect, Fault, Reason, Status
 
 CERTAIN, LIKELY, POSSIBLE = Confidence
-_JUST_UNBOUND = ("claim.unbound", "claim.not-bound")
+_JUST_UNBOUND = (UNBOUND.id, "claim.not-bound")  # the second is a rule's
 _ABOUT_A_SETTING = (Reason.InvalidVolumeSpec, Reason.ObjectMissing, Reason.DriverMisconfigured)
 
 
@@ -97,8 +98,8 @@ def meanings(case: Case, message: Message, hit: Hit) -> list[Cause]:
 
     if rule.reason is Reason.PluginRemoved and volume and volume.type == "flexVolume":
         return [
-            cause(usual(Reason.DriverNotRegistered, LIKELY)),
-            cause(usual(Reason.WrongKubeletDir, POSSIBLE)),
+            cause(_usual_fault(Reason.DriverNotRegistered, LIKELY)),
+            cause(_usual_fault(Reason.WrongKubeletDir, POSSIBLE)),
         ]
     if rule.reason is Reason.Transient and message.is_lasting:
         lasting = f"{rule.means} But it has lasted too long to pass by itself."
@@ -117,7 +118,7 @@ def meanings(case: Case, message: Message, hit: Hit) -> list[Cause]:
     others = [
         each for each in rule.alternatives if each not in passed_over and is_possible(each, message.phase)
     ]
-    return [first, *(cause(usual(each, POSSIBLE), program) for each in others)]
+    return [first, *(cause(_usual_fault(each, POSSIBLE), program) for each in others)]
 
 
 def _worded(case: Case, fault: FaultType, message: Message, quote: str, taken: dict[str, str]) -> Cause:
@@ -140,7 +141,7 @@ def _worded(case: Case, fault: FaultType, message: Message, quote: str, taken: d
     return case.cause(replace(fault, phase=phase, wording=wording), [quote], volume, values)
 
 
-def usual(reason: Reason, confidence: Confidence) -> FaultType:
+def _usual_fault(reason: Reason, confidence: Confidence) -> FaultType:
     return FaultType(id_for("message", reason), reason, reason.meaning, confidence=confidence)
 
 
@@ -170,7 +171,7 @@ def _telling(messages: list[Message]) -> Iterator[Message]:
 
 
 def read_causes(case: Case, messages: list[Message]) -> list[list[Cause]]:
-    """Among causes that are equally sure, a message that only shrugs comes last."""
+    """Among causes that are equally sure, a vague message comes last."""
     telling = sorted(_telling(messages), key=lambda each: each.is_vague)
     return [meanings(case, each, hit) for each in telling for hit in each.hits]
 

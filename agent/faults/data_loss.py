@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
 from volready.agent.cluster.kinds import Snapshot
 from volready.agent.cluster.origin import Gap
 from volready.agent.cluster.store import Cluster
+from volready.agent.common.grouping import group_by
 from volready.agent.common.objects import Ref
 from volready.agent.faults.age import age_of
 from volready.agent.faults.case import Case
@@ -188,10 +188,7 @@ def _snapshots(cluster: Cluster, loss: Loss) -> str:
     claim = loss.claim
 
     def by_claim() -> dict[str, list[Snapshot]]:
-        found = defaultdict(list)
-        for each in cluster.all(Snapshot, claim.namespace):
-            found[each.claim_name].append(each)
-        return found
+        return group_by(cluster.all(Snapshot, claim.namespace), lambda each: each.claim_name)
 
     own = cluster.indexed(("snapshots by claim", claim.namespace), by_claim).get(claim.name, [])
     # An older one is of an earlier claim of that name.

@@ -14,10 +14,10 @@ from volready.agent.fleet.lease import LEASE_NAME, ControllerState
 from volready.agent.fleet.nodes import SurveyedNode
 from volready.agent.fleet.servers import Outage
 from volready.agent.fleet.survey import Survey, problems_of
-from volready.agent.report.overview import Entries, Entry, count
+from volready.agent.report.overview import Entries, Entry
 from volready.checks.catalog import FAMILIES
 from volready.checks.model import Aspect, Reason, Status
-from volready.checks.text import listing, shorten
+from volready.checks.text import counted, listing, shorten
 
 
 def entries_of(survey: Survey) -> list[Entries]:
@@ -34,7 +34,7 @@ def entries_of(survey: Survey) -> list[Entries]:
 
 
 def _names(nodes: Sequence[SurveyedNode]) -> str:
-    return f"{count(len(nodes))}: {listing([node.name for node in nodes])}"
+    return f"{counted(len(nodes), 'node')}: {listing([node.name for node in nodes])}"
 
 
 def _outage(outage: Outage) -> Entry:
@@ -43,9 +43,8 @@ def _outage(outage: Outage) -> Entry:
         headline = f"no node can reach {server}: all {len(failing):,} that report on it fail"
         advice = "Look at the server, or at the network that they share."
     elif outage.scope == "some-nodes":
-        headline = (
-            f"{count(len(failing))} cannot reach {server}, but {outage.reaching:,} can: {listing(failing)}"
-        )
+        nodes = counted(len(failing), "node")
+        headline = f"{nodes} cannot reach {server}, but {outage.reaching:,} can: {listing(failing)}"
         advice = "The server is up. Look at these nodes' routes, firewalls and its access list."
     else:
         headline = f"{listing(failing)} cannot reach {server}"
@@ -63,7 +62,9 @@ def _clones(clones: Clones) -> Entry:
         "Fix: on all but one, drain the node, run this, and add the new name to the targets' access lists: "
         + FAMILIES[clones.family].new_initiator
     )
-    return Entry(Status.FAIL, f"{count(len(clones.nodes))} share {shared}: {listing(clones.nodes)}", [fix])
+    return Entry(
+        Status.FAIL, f"{counted(len(clones.nodes), 'node')} share {shared}: {listing(clones.nodes)}", [fix]
+    )
 
 
 def _conditions(survey: Survey) -> Iterator[Entry]:

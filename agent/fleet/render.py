@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 
 from volready.agent.fleet.document import document_of, upgrade_records
 from volready.agent.fleet.entries import entries_of
 from volready.agent.fleet.survey import Survey
-from volready.agent.report.overview import Overview, Row, TextTable, count
-from volready.agent.report.status import write_json, write_text
+from volready.agent.report.overview import Overview, Row, TextTable
+from volready.agent.report.status import write_text
 from volready.checks.model import Status
-from volready.checks.text import listing
+from volready.checks.text import counted, listing
 
 
 def as_json(survey: Survey) -> str:
-    return write_json(document_of(survey))
+    return json.dumps(document_of(survey), indent=2)
 
 
 def as_text(survey: Survey) -> str:
@@ -36,15 +37,15 @@ def _summary(survey: Survey) -> Iterator[str]:
         if group.agent != "unsupported":
             nodes[group.status] += len(group.nodes)
     parts = [f"{number:,} {status.value}" for status, number in nodes.items() if number]
-    yield f"{count(sum(nodes.values()))}: {', '.join(parts)}" if parts else "no Linux node matches"
+    yield f"{counted(sum(nodes.values()), 'node')}: {', '.join(parts)}" if parts else "no Linux node matches"
     if cloned := {name for clones in survey.clones for name in clones.nodes}:
         yield f"{len(cloned):,} share an initiator name"
     if waiting := {each.pod for _, each in survey.waiting_pods}:
-        yield f"{count(len(waiting), 'pod')} waiting for a driver"
+        yield f"{counted(len(waiting), 'pod')} waiting for a driver"
     if stopped := {each.cause.subject for each in survey.stopped_drivers}:
-        yield f"{count(len(stopped), 'driver')} down"
+        yield f"{counted(len(stopped), 'driver')} down"
     if survey.blocking_objects:
-        yield f"{count(survey.blocking_objects, 'object')} would break"
+        yield f"{counted(survey.blocking_objects, 'object')} would break"
     if survey.controller.state == "stopped":
         yield "the controller is down"
 
@@ -72,11 +73,11 @@ def _upgrade(survey: Survey) -> Iterator[TextTable]:
         )
     volumes, objects = upgrade_records(survey)
     if volumes:
-        title = f"Kubelet {version} has no plugin for {count(len(volumes), 'PersistentVolume')}:"
+        title = f"Kubelet {version} has no plugin for {counted(len(volumes), 'PersistentVolume')}:"
         columns = ("VOLUME", "TYPE", "CLAIM", "PHASE", "GONE IN", "MOVE TO")
         yield TextTable(title, columns, [list(each.values()) for each in volumes])
     if objects:
-        title = f"Kubelet {version} has no plugin for {count(len(objects), 'other volume')}:"
+        title = f"Kubelet {version} has no plugin for {counted(len(objects), 'other volume')}:"
         yield TextTable(
             title,
             ("OBJECT", "TYPE", "VOLUME", "GONE IN", "MOVE TO"),

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from volready.agent.common.grouping import group_by
 from volready.agent.volumes import selectors
 from volready.checks.model import Need, Server
 
 
 def merge(needs: Iterable[Need]) -> list[Need]:
     """Sorted, with one need for all that differ only in who asked and on which nodes."""
-    groups: dict[Need, list[Need]] = defaultdict(list)
-    for need in needs:
-        groups[replace(need, selector=(), sources=())].append(need)
+    groups = group_by(needs, lambda need: replace(need, selector=(), sources=()))
     merged = []
     for common, group in groups.items():
         selector = selectors.either(each.selector for each in group) if len(group) > 1 else group[0].selector

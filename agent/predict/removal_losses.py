@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
 from volready.agent.cluster.nodes import NodeSet
 from volready.agent.cluster.origin import Gap
 from volready.agent.cluster.store import Cluster
+from volready.agent.common.grouping import group_by
 from volready.agent.common.objects import Ref
 from volready.agent.faults import data_loss
 from volready.agent.faults.case import Case
@@ -116,10 +116,7 @@ class _Survey:
 
     def _claims_of(self, user: User) -> list[Claim]:
         def by_stem() -> dict[str, list[Claim]]:
-            found = defaultdict(list)
-            for claim in self._claims_in(user.namespace):
-                found[stem(claim.ref)].append(claim)
-            return found
+            return group_by(self._claims_in(user.namespace), lambda claim: stem(claim.ref))
 
         index = self._cluster.indexed(("claims by stem", user.namespace), by_stem)
         alike = (claim for each in sorted(stems_of(user)) for claim in index.get(each, ()))

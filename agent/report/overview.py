@@ -45,7 +45,3 @@ class Overview:
     problems: Sequence[Entries]
     notes: Sequence[str]
     upgrade: Sequence[TextTable]  # a table without rows is a sentence
-
-
-def count(number: int, noun: str = "node") -> str:
-    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"

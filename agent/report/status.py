@@ -1,15 +1,13 @@
-"""The formats of `volready status`. Every text may come from a node, and is escaped here."""
+"""The text of `volready status`. Every text may come from a node, and is escaped here."""
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator, Sequence
 
-from volready.agent.common.objects import Object
 from volready.agent.report.colour import paint
-from volready.agent.report.overview import Entries, Overview, Row, TextTable, count
+from volready.agent.report.overview import Entries, Overview, Row, TextTable
 from volready.checks.model import Status
-from volready.checks.text import listing, printable
+from volready.checks.text import counted, listing, printable
 
 MAX_ROWS = 12
 MAX_ENTRIES = 5  # of each sort
@@ -41,10 +39,6 @@ _AGENTS = {
     "absent": "no agent: ",
     "unsupported": "not a Linux host: ",
 }
-
-
-def write_json(document: Object) -> str:
-    return json.dumps(document, indent=2)
 
 
 def write_text(overview: Overview) -> str:
@@ -83,7 +77,7 @@ def _nodes(overview: Overview) -> Iterator[str]:
         yield "  ".join([f"{len(row.nodes):>5}", *cells, _AGENTS[row.agent] + printable(names)])
     hidden = sum(len(row.nodes) for row in overview.rows) - sum(len(row.nodes) for row in shown)
     if hidden:
-        rest = count(len(overview.rows) - len(shown), "more row")
+        rest = counted(len(overview.rows) - len(shown), "more row")
         yield f"{hidden:>5}  in {rest}: narrow with -l, or see -o json"
     if legend := _legend(shown, families):
         yield paint(legend, "dim")
@@ -108,7 +102,7 @@ def _entries(sort: Entries) -> Iterator[str]:
         yield f"{paint(*_MARKS[entry.status])}  {printable(entry.headline)}"
         yield from (f"      {printable(detail)}" for detail in entry.details if detail)
     if len(sort.entries) > MAX_ENTRIES:
-        yield f"... and {count(len(sort.entries) - MAX_ENTRIES, f'more {sort.noun}')}: see -o json"
+        yield f"... and {counted(len(sort.entries) - MAX_ENTRIES, f'more {sort.noun}')}: see -o json"
 
 
 def _table(table: TextTable) -> Iterator[str]:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+from volready.agent.common.grouping import group_by
 from volready.agent.conditions.message import seen, worst_first
 from volready.agent.report.colour import paint
 from volready.agent.report.result import CheckResult
@@ -61,15 +62,8 @@ def _troubles(findings: list[Finding]) -> Iterator[str]:
         yield "\n".join([*lines, INDENT + paint(printable(details), "dim")])
 
 
-def _by_family(findings: list[Finding]) -> dict[str, list[Finding]]:
-    families: dict[str, list[Finding]] = {}
-    for each in findings:
-        families.setdefault(each.family, []).append(each)
-    return families
-
-
 def _families(findings: list[Finding]) -> Iterator[str]:
-    for family, own in _by_family(findings).items():
+    for family, own in group_by(findings, lambda each: each.family).items():
         good = [each for each in own if each.status is Status.PASS]
         servers = [each for each in own if each.id.startswith(f"{family}.server.")]
         answering = sum(each.status is Status.PASS for each in servers)
@@ -90,7 +84,7 @@ def _all_checks(findings: list[Finding]) -> Iterator[str]:
 
 def _survey(findings: list[Finding]) -> str:
     lines = []
-    for family, own in _by_family(findings).items():
+    for family, own in group_by(findings, lambda each: each.family).items():
         status = verdict(replace(each, required=True) for each in own)
         word = {Status.PASS: "yes", Status.FAIL: "no", Status.UNKNOWN: "maybe"}[status]
         troubles = worst_first(own)

@@ -69,8 +69,10 @@ def read_address(address: Address, attributes: Mapping[str, str]) -> tuple[tuple
 
 def _listeners(value: str) -> list[str]:
     """From a JSON list of address, port and hostname, as Ceph's NVMe gateways are given."""
+    if not re.match(r"\[\s*\{", value):
+        return []
     found = []
-    for each in list_at(json_at(value)) if re.match(r"\[\s*\{", value) else ():
+    for each in list_at(json_at(value)):
         host, port = text_at(each, "address"), text_at(each, "port")
         host = text_at(each, "hostname") if host in ("", "0.0.0.0", "::") else host
         host = f"[{host}]" if ":" in host else host

@@ -11,7 +11,7 @@ from volready.agent.common.objects import Object, mapping_at, text_at
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _HELM_RELEASE = "meta.helm.sh/release-name"
 _HELM_POLICY = "helm.sh/resource-policy"
-_HELM_HOOK = "helm.sh/hook"
+HELM_HOOK = "helm.sh/hook"
 _HELM_HOOK_POLICY = "helm.sh/hook-delete-policy"
 _ARGO_ID = "argocd.argoproj.io/tracking-id"
 _ARGO_LABEL = "argocd.argoproj.io/instance"
@@ -23,7 +23,7 @@ _FLUX_SPARES = {
     "kustomize.toolkit.fluxcd.io/ssa": "ignore",
 }
 # The annotations whose values are read.
-MARKS = (_HELM_RELEASE, _HELM_POLICY, _HELM_HOOK, _HELM_HOOK_POLICY, _ARGO_ID, _ARGO_OPTIONS, *_FLUX_SPARES)
+MARKS = (_HELM_RELEASE, _HELM_POLICY, HELM_HOOK, _HELM_HOOK_POLICY, _ARGO_ID, _ARGO_OPTIONS, *_FLUX_SPARES)
 
 Marks = Mapping[str, str]
 _NO_MARKS: Marks = {}
@@ -69,8 +69,8 @@ def sparing_marks(live: Marks, labels: Marks, stored: Marks, *, is_uninstall: bo
     helm_policy = stored.get(_HELM_POLICY, "").lower() if is_uninstall else live.get(_HELM_POLICY)
     if helm_policy == "keep":
         found[Deployer.HELM] = f"{_HELM_POLICY}: keep"
-    elif _HELM_HOOK in stored:
-        found[Deployer.HELM] = _HELM_HOOK
+    elif HELM_HOOK in stored:
+        found[Deployer.HELM] = HELM_HOOK
     argo_option = "Delete=false" if is_uninstall else "Prune=false"
     if argo_option in _words(live, _ARGO_OPTIONS):
         found[Deployer.ARGO] = f"{_ARGO_OPTIONS}: {argo_option}"
@@ -90,7 +90,7 @@ def has_sparing_mark(marks: Marks, labels: Marks) -> bool:
 def is_remade_on_upgrade(marks: Marks) -> bool:
     """Before Helm runs a hook, it deletes the last one, whatever its resource policy."""
     policies = _words(marks, _HELM_HOOK_POLICY)
-    runs = {"pre-upgrade", "post-upgrade"} & set(_words(marks, _HELM_HOOK))
+    runs = {"pre-upgrade", "post-upgrade"} & set(_words(marks, HELM_HOOK))
     return bool(runs) and (not policies or "before-hook-creation" in policies)
 
 

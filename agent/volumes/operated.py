@@ -7,7 +7,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from volready.agent.common.objects import Object, Ref, at, list_at, mapping_at, name_of, pick, text_at
+from volready.agent.common.objects import (
+    Object,
+    Ref,
+    at,
+    group_of,
+    list_at,
+    mapping_at,
+    name_of,
+    pick,
+    text_at,
+)
 from volready.agent.volumes.meta import read_metadata
 from volready.agent.volumes.model import Claim
 from volready.agent.volumes.pod_spec import PodVolume, read_pod_spec
@@ -73,7 +83,7 @@ class OperatedWorkload(Workload):
 
 def read_operated(item: Object) -> OperatedWorkload | None:
     """None if it asks for no storage."""
-    group, spec = text_at(item, "apiVersion").rpartition("/")[0], mapping_at(item, "spec")
+    group, spec = group_of(item), mapping_at(item, "spec")
     if re.fullmatch(_MAKES_NO_CLAIMS, group) and group not in _FORMS:
         return None
     metadata = read_metadata(item)

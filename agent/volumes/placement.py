@@ -102,18 +102,16 @@ def _on_linux(terms: Iterable[Term], exact: bool) -> Selector | None:
 
     Terms on our own labels are dropped too: those labels come from the checks, so no check can wait.
     """
-    kept = (
-        set(terms)
-        if exact
-        else {
-            tuple(
-                sorted({each for each in term if each.key not in _LINUX and not each.key.startswith(PREFIX)})
-            )
-            for term in terms
-            if all(each.holds(_LINUX) for each in term if each.key in _LINUX)
-        }
-    )
-    return None if not kept else () if () in kept else tuple(sorted(kept))
+    kept = set()
+    for term in terms:
+        if exact:
+            kept.add(term)
+        elif all(each.holds(_LINUX) for each in term if each.key in _LINUX):
+            rest = {each for each in term if each.key not in _LINUX and not each.key.startswith(PREFIX)}
+            kept.add(tuple(sorted(rest)))
+    if not kept:
+        return None
+    return () if () in kept else tuple(sorted(kept))
 
 
 def tolerates(toleration: Any, taint: Mapping[str, str]) -> bool:

@@ -131,7 +131,7 @@ def _fields(message: bytes) -> dict[int, bytes]:
             if byte < 0x80:
                 break
         if tag & 7 == VARINT:
-            fields[tag >> 3] = b"\1" * bool(number)
+            fields[tag >> 3] = b"\1" if number else b""
             continue
         fields[tag >> 3] = bytes(byte for _, byte in zip(range(number), data, strict=False))
         if tag & 7 != BYTES or len(fields[tag >> 3]) != number:

@@ -47,12 +47,6 @@ class Room(NamedTuple):
     inodes: int = 0
     free_inodes: int = 0
 
-    @property
-    def used_percent(self) -> int:
-        """Of space or of inodes, whichever is the fuller."""
-        counts = ((self.size, self.free), (self.inodes, self.free_inodes))
-        return max((100 * (total - free) // total for total, free in counts if total), default=0)
-
 
 class Touched(NamedTuple):
     state: int  # 0, an errno or HUNG

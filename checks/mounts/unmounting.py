@@ -59,8 +59,10 @@ def _is_deleted(host: Host, pod: str) -> bool:
 
 def driver_troubles(host: Host, uses: list[Use]) -> dict[str, MountFault]:
     """By the driver's name. Nothing need ask for the driver: its objects are often deleted with it."""
+    if not host.kubelet.process:
+        return {}
     by_driver: dict[str, list[Use]] = {}
-    for use in uses if host.kubelet.process else ():
+    for use in uses:
         is_csi = use.plugin == CSI and use.mount.point.endswith(f"/{use.volume}/mount")
         if is_csi and (name := _driver_of(host, use)):
             by_driver.setdefault(name, []).append(use)

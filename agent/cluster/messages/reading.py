@@ -52,6 +52,7 @@ _VALUES = (
     r"unmounted volumes=\[(?P<unmounted>[\w .-]{0,4000})\]",
 )
 _FAILED_STEP = re.compile(r"GRPC error|[Ff]ailed to (?:attach|provision|resize|expand) (?:volume|disk)")
+# Parts of words, so that each fits either case of its first letter: "Failed" and "failed".
 _WORTH_READING = ("ailed", "ucce", "nable to", "unmounted", "rror", "nodes are")
 _RETRY_TIME = r"No retries permitted until [^()]{0,100}\(durationBeforeRetry [\w.]{1,20}\)\.? ?"
 
@@ -90,7 +91,8 @@ def _read_like_others(text: str, event_reason: str, rules: tuple[Rule, ...]) -> 
         return _read(text, event_reason, rules)
     key = shape, event_reason, *map(len, names)  # so that a place in one message is the same in the other
     if key in _STENCILS:
-        return (stencil := _STENCILS[key]) and stencil.renamed(filled, names)
+        stencil = _STENCILS[key]
+        return stencil.renamed(filled, names) if stencil else None
     if len(_STENCILS) >= MAX_STENCILS:
         _STENCILS.clear()
     message = _read(text, event_reason, rules)
@@ -121,7 +123,8 @@ def _read(said: str, event_reason: str, rules: tuple[Rule, ...]) -> Message | No
         whole = tuple(_bare(hit) for hit in classify(text, rules).hits if not hit.rule.missing)
         hits = whole if whole and not (hits and whole[0].rule is hits[0].rule) else hits
     grpc = next((code for code in error.codes if code.startswith("grpc:")), "")
-    is_failed_call = (bool(error.phase), bool(grpc), bool(_FAILED_STEP.search(flat))).count(True) > 1
+    signs = [sign for sign in (error.phase, grpc, _FAILED_STEP.search(flat)) if sign]
+    is_failed_call = len(signs) >= 2
     if not hits and stage in (Stage.UNKNOWN, Stage.START) and not is_failed_call:
         return None
     flat = safe.replace("\n", " ")
@@ -152,7 +155,9 @@ def _stage(patterns: dict[Stage, str], text: str) -> Stage:
 
 
 def _pod_in(text: str) -> Ref:
-    for pattern in _PODS if "pod" in text or "object=" in text else ():
+    if "pod" not in text and "object=" not in text:  # far quicker than the patterns
+        return Ref()
+    for pattern in _PODS:
         if found := re.search(pattern, text):
             return Ref("Pod", found.groupdict().get("namespace", ""), found["name"])
     return Ref()

@@ -20,7 +20,7 @@ def without_names(text: str) -> tuple[str, list[str]]:
         for found in _UUID_TAIL.finditer(text)
         if (start := found.start() - 8) >= 0 and _HEX.match(text, start)
     ]
-    if not names or any(map(text.__contains__, _MARKS)):
+    if not names or any(mark in text for mark in _MARKS):
         return text, []
     names = [*dict.fromkeys(names)][: len(_MARKS)]
     return marked(text, names), names

@@ -27,7 +27,8 @@ def split_outdated(messages: list[Message]) -> tuple[list[Message], list[Message
             latest[clock, message.volume] = max(seconds, latest.get((clock, message.volume), seconds))
         if message.phase == "schedule" and seconds:  # the scheduler's last word replaces its earlier ones
             key = clock, "", Stage.SCHEDULE
-            cleared[key] = max(moment := message.moment._replace(order=-1), cleared.get(key, moment))
+            moment = message.moment._replace(order=-1)
+            cleared[key] = max(moment, cleared.get(key, moment))
         for stage in _CLEARABLE:
             whole_pod = message.stage is Stage.START or stage in (Stage.SCHEDULE, Stage.READ_CLAIMS)
             if stage <= done and (whole_pod or message.volume):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.unit.reports import NOW, checked, reported
-from volready.agent.conditions.pods import AgentPods, by_node, pod_namespaces, read_pod
+from volready.agent.conditions.pods import AgentPods, by_node, pod_namespaces, read_agent_pod
 from volready.agent.conditions.report import NodeReport
 from volready.agent.controller.silence import SilentAgents
 from volready.agent.kube.times import format_time
@@ -26,7 +26,7 @@ def pods(*states):
         }
         for state in states
     ]
-    return AgentPods({"volready": by_node(map(read_pod, items))})
+    return AgentPods({"volready": by_node(map(read_agent_pod, items))})
 
 
 def report(**details):
