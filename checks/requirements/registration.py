@@ -326,6 +326,11 @@ def shared_root_dir(host: Host) -> Finding:
     id, root = "rootdir.shared", host.kubelet.root_dir
     # The container runtime judges the host's mount, wherever the kubelet runs.
     mount = host.node_mounts.holding(host.node.nearest(root))
+    pods = host.node_mounts.by_point.get(f"{root}/pods")
+    if mount and mount.shared and pods and not pods.shared:  # the kubelet looks only at the root dir's
+        message = f"{pods.point} is a mount that is not shared: a driver's mounts cannot reach pods"
+        fix = f"mount --make-shared {shlex.quote(pods.point)}; then restart the driver's pod"
+        return failed(id, root, Reason.MountNotShared, message, fix)
     if mount and mount.shared:
         return passed(id, root, f"{root} is on {mount.point}, which is a shared mount")
     if not (mount and host.kubelet.process):

@@ -137,3 +137,12 @@ def test_a_pods_folder_that_leads_out_of_the_root_dir(node, target, warns):
     expected = {"csi.rootdir.link.pods": "PathNotVisible"} if warns else {}
     assert check(node, "csi:csi.cert-manager.io").reasons("warn") == expected
     assert node.check("--require=nfs", "--strict").status == 0
+
+
+@pytest.mark.parametrize(("tags", "status"), [("", "fail"), ("shared:2 ", "pass")])
+def test_a_pods_folder_that_is_a_mount_of_its_own_must_be_shared(node, tags, status):
+    pods = "/var/lib/kubelet/pods"
+    node.file(f"{pods}/.keep").append(
+        "/proc/1/mountinfo", f"21 20 8:2 / {pods} rw {tags}- ext4 /dev/sdb rw\n"
+    )
+    assert check(node, "csi:ebs.csi.aws.com")["csi.rootdir.shared"]["status"] == status
