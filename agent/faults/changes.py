@@ -10,7 +10,7 @@ from volready.agent.faults.case import Case
 from volready.agent.faults.pod_case import PodCase
 from volready.agent.faults.problem import Effect, FaultType, Problem
 from volready.agent.faults.resize import steps_to_grow
-from volready.agent.volumes.deployers import deployers_of, is_remade_on_upgrade
+from volready.agent.volumes.deployers import deployers_of, is_forced, is_remade_on_upgrade
 from volready.agent.volumes.meta import ApiObject
 from volready.agent.volumes.model import Claim, PersistentVolume, StorageClass
 from volready.agent.volumes.sources import volume_type
@@ -91,9 +91,13 @@ POD_CHANGED = FaultType(
 
 def _replaced(case: Case, new: ApiObject) -> ApiObject | None:
     """The object of the cluster that this manifest would change in place."""
-    if case.cluster.manifests.objects.get(new.ref) is not new or is_remade_on_upgrade(new.marks):
+    if case.cluster.manifests.objects.get(new.ref) is not new or _is_made_anew(new):
         return None
     return case.cluster.existing(new.ref)
+
+
+def _is_made_anew(item: ApiObject) -> bool:
+    return is_remade_on_upgrade(item.marks) or is_forced(item.marks)
 
 
 def class_is_changed(case: Case, new: ApiObject) -> Iterator[Problem]:
@@ -152,7 +156,8 @@ def claim_templates_are_changed(case: PodCase) -> Iterator[Problem]:
     if not (new and isinstance(old, Workload)):
         return
     if differences := list(_template_differences(new, old)):
-        is_growth = all(after.bytes >= before.bytes for after, before in _pairs(new, old))
+        grown = [after for after, before in _pairs(new, old) if after.bytes > before.bytes]
+        is_growth = len(grown) == len(differences) and len(new.claim_templates) == len(old.claim_templates)
         steps = steps_to_grow(case.cluster, old, new) if is_growth else []
         yield case.problem(TEMPLATES_CHANGED, *differences[:5], steps=steps, object=new.ref)
 

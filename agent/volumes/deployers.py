@@ -94,5 +94,10 @@ def is_remade_on_upgrade(marks: Marks) -> bool:
     return bool(runs) and (not policies or "before-hook-creation" in policies)
 
 
+def is_forced(marks: Marks) -> bool:
+    """Argo CD then deletes the object and makes it again, so no change to it is refused."""
+    return {"Force=true", "Replace=true"} <= set(_words(marks, _ARGO_OPTIONS))
+
+
 def _words(marks: Marks, key: str) -> list[str]:
     return [word.strip() for word in marks.get(key, "").split(",") if word.strip()]

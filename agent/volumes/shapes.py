@@ -145,7 +145,7 @@ VOLUME_SOURCES["csi"] = _fields(
     volumeAttributes="texts by key",
     controllerPublishSecretRef=_SECRET,
     controllerExpandSecretRef=_SECRET,
-    nodeStageSecretRef=_SECRET,
+    nodeStageSecretRef=_SECRET,  # the API server lets it pass without a namespace, and the kubelet then fails
     nodePublishSecretRef=_SECRET,
     nodeExpandSecretRef=_SECRET,
 )

@@ -192,7 +192,7 @@ CASES = [
     D(
         "csi-secret-without-namespace",
         INVALID,
-        volume("csi: {driver: a.test, volumeHandle: h, nodeStageSecretRef: {name: s}}"),
+        volume("csi: {driver: a.test, volumeHandle: h, nodePublishSecretRef: {name: s}}"),
     ),
     D("class", "", of_class("parameters: {copies: '3'}, reclaimPolicy: Retain")),
     D("class-number", INVALID, of_class("parameters: {copies: 3}")),

@@ -342,3 +342,19 @@ def test_an_upgrade_to_one_selinux_label_for_each_mount(predict, second, takes_l
 def test_a_new_pod_with_another_selinux_label(predict, version, expected):
     new = pod(uses(), securityContext={"seLinuxOptions": {"level": "s0:c2"}})
     expect(predict([new], sharing(labelled("a", "s0:c1", "n1"), version=version)), expected)
+
+
+def test_a_class_that_argo_cd_makes_anew_may_change(predict):
+    changed = named(storage_class(EBS, parameters={"type": "io2"}), "gp3")
+    expect(predict([changed], cluster()), "fail class.change-refused")
+    forced = named(changed, "gp3", annotations={"argocd.argoproj.io/sync-options": "Force=true,Replace=true"})
+    expect(predict([forced], cluster()), "")
+
+
+def test_only_a_stateful_set_that_just_grows_gets_the_steps_for_that(predict):
+    def steps(wanted):
+        answer = predict([stateful_set(wanted)], cluster(stateful_set(claim(of_class="gp3"))))
+        return " ".join(step["does"] for step in answer.workloads[0]["causes"][0]["steps"])
+
+    assert "with the new size" in steps(claim(of_class="gp3", size="2Gi"))
+    assert "with the new size" not in steps(claim(of_class="gp3", size="2Gi", volumeMode="Block"))
