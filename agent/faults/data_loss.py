@@ -89,9 +89,7 @@ def of_claim(case: Case, loss: Loss, removed: Container[Ref]) -> Problem | None:
     if loss.is_deleted and not policy:
         if claim.phase == "Lost":
             return None
-        gap = (
-            cluster.gap_about(ref) if not pv else Gap(str(ref), "It shows no reclaim policy.", "Look at it.")
-        )
+        gap = Gap(str(ref), "It shows no reclaim policy.", "Look at it.") if pv else cluster.gap_about(ref)
         why = f"The claim goes, and whether its data ({_size(claim, pv)}) goes too is not known. {gap.why}"
         return not_known(case, Gap(str(claim.ref), why, gap.fix), *loss.reasons)
     evidence = [*loss.reasons] if len(loss.reasons) <= 3 else [loss.reasons[0], *loss.reasons[-2:]]
@@ -180,8 +178,9 @@ def _policy_after(cluster: Cluster, pv: PersistentVolume) -> str:
 
 
 def _size(claim: Claim | None, pv: PersistentVolume | None) -> str:
-    sizes = [pv.size if pv else "", *((claim.capacity, claim.size) if claim else ())]
-    return next(filter(None, sizes), "size not known")
+    if pv and pv.size:
+        return pv.size
+    return (claim and (claim.capacity or claim.size)) or "size not known"
 
 
 def _snapshots(cluster: Cluster, loss: Loss) -> str:

@@ -13,7 +13,6 @@ from volready.agent.cluster.store import Cluster
 from volready.agent.common.objects import Ref
 from volready.agent.faults.binding import class_facts
 from volready.agent.faults.case import Case
-from volready.agent.faults.context import release_of
 from volready.agent.faults.plans import ClaimCase
 from volready.agent.faults.pod_case import CandidateVolume, PodCase
 from volready.agent.faults.problem import FaultType, Problem
@@ -130,18 +129,19 @@ def _state(part: Pod | Workload) -> str:
     if isinstance(part, Workload):
         return f"{part.ref} {'is scaled to 0' if part.wanted_pods == 0 else 'has no ready pod'}."
     reasons = [each.waiting_reason for each in part.containers if each.waiting_reason]
-    usual = "Terminating" if part.deleted else "Pending" if part.phase == "Pending" else "not ready"
-    return f"{part.ref} is {reasons[0] if reasons else usual}."
+    if reasons:
+        return f"{part.ref} is {reasons[0]}."
+    if part.deleted:
+        return f"{part.ref} is Terminating."
+    return f"{part.ref} is {'Pending' if part.phase == 'Pending' else 'not ready'}."
 
 
 def stopped_drivers(cluster: Cluster) -> Iterator[Problem]:
     """Unless all pods have been read, it looks only at drivers that have a workload, and so lists few."""
-    names = {each.provisioner for each in cluster.all(StorageClass)} | {
-        each.name for each in cluster.all(CsiDriver)
-    }
-    for driver in sorted(
-        name for name in names if name and (cluster.has_swept_pods() or workloads_of(name, cluster))
-    ):
+    names = {each.provisioner for each in cluster.all(StorageClass)}
+    names |= {each.name for each in cluster.all(CsiDriver)}
+    seen = [name for name in names if name and (cluster.has_swept_pods() or workloads_of(name, cluster))]
+    for driver in sorted(seen):
         yield from controller_is_down(Case(cluster), driver, "provisioner")
         if _attaches(cluster, driver):
             yield from controller_is_down(Case(cluster), driver, "attacher")
@@ -178,9 +178,8 @@ def provisioner_is_absent(case: ClaimCase, volume: Volume, of_class: StorageClas
         cluster.gap("CSINode") and case.context.nodes.with_driver(name)
     ):
         if not cluster.gap("Pod"):
-            case.context.notes[
-                f"No controller pod of {name} was found; it is taken to run outside the cluster."
-            ] = None
+            note = f"No controller pod of {name} was found; it is taken to run outside the cluster."
+            case.context.notes[note] = None
     elif _is_nowhere(case, volume):
         evidence = f"No pod was recognised as {name}, and no node has registered it."
         yield case.problem(
@@ -218,8 +217,7 @@ def driver_is_not_registered(case: PodCase, candidate: CandidateVolume) -> Itera
     for drivers, nodes in case.nodes.by_drivers.within(candidate.nodes):
         if volume.driver in (drivers or ()):
             continue
-        releases = case.nodes.grouped("release", lambda node: release_of(case.context.version_of(node)))
-        for release, alike in releases.within(nodes):
+        for release, alike in case.by_release.within(nodes):
             if gap := _why_registration_is_open(case, volume, release, drivers is not None):
                 yield case.unknown("driver.not-known", gap, volume=volume, nodes=alike)
             else:

@@ -66,8 +66,7 @@ def plugin_is_removed(case: PodCase, candidate: CandidateVolume) -> Iterator[Pro
     elif not case.nodes.by_name and not case.nodes.is_whole:
         yield removed(case, volume, fault=MAY_BE_REMOVED)
     else:
-        for version, nodes in case.nodes.grouped("version", lambda node: node.kubelet_version).within(
-            candidate.nodes
-        ):
+        by_version = case.nodes.grouped("version", lambda node: node.kubelet_version)
+        for version, nodes in by_version.within(candidate.nodes):
             if volume.is_removed_in(release_of(version)):
                 yield removed(case, volume, f"Node {nodes.first} runs kubelet {version}.", nodes=nodes)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from volready.agent.cluster.nodes import NodeIndex, NodeSet, union
+from volready.agent.cluster.nodes import Groups, NodeIndex, NodeSet, union
 from volready.agent.faults.case import Case
-from volready.agent.faults.context import Context
+from volready.agent.faults.context import Context, release_of
 from volready.agent.faults.plans import ClaimCase
 from volready.agent.faults.problem import Effect, Problem
 from volready.agent.volumes.model import CLAIM, Volume
@@ -53,6 +53,11 @@ class PodCase(Case):
     def is_placed(self) -> bool:
         """It exists and has its node, so the scheduler has no more say."""
         return bool(self.node_name)
+
+    @property
+    def by_release(self) -> Groups[tuple[int, ...]]:
+        """The nodes, by their kubelet's release."""
+        return self.nodes.grouped("release", lambda node: release_of(self.context.version_of(node)))
 
     @property
     def chosen_volumes(self) -> list[Volume]:

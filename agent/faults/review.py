@@ -14,7 +14,7 @@ from volready.agent.faults.case import Case
 from volready.agent.faults.context import Context
 from volready.agent.faults.plans import ClaimCase, future_volume, plan
 from volready.agent.faults.pod_case import CandidateVolume, Choice, PodCase
-from volready.agent.faults.problem import Effect, Problem
+from volready.agent.faults.problem import Effect, Problem, distinct
 from volready.agent.volumes.model import Attachment, Claim, PersistentVolume, StorageClass, Volume
 from volready.agent.volumes.workloads import Pod, Workload
 from volready.checks.model import Reason
@@ -192,7 +192,8 @@ class Review:
             _add_all(case, (_for_pod(case, volume, each) for each in claim_case.problems))
         candidates, left = [], case.allowed
         for weighed, candidate in enumerate(self._candidates(case, volume, claim_case)):
-            self._pairs += min(weighed, 1)
+            if weighed > 0:  # every claim may have its first
+                self._pairs += 1
             nodes = candidate.nodes & left
             if nodes or not (claim_case and claim_case.has_free_volume):
                 candidates.append(candidate._replace(nodes=nodes))
@@ -200,7 +201,9 @@ class Review:
             if not left and case.nodes.is_whole:
                 break
             if self._pairs > MAX_PAIRS and weighed + 1 >= FEW_VOLUMES:
-                case.unweighed, case.allowed, left = case.unweighed | left, case.allowed - left, NodeSet()
+                case.unweighed |= left
+                case.allowed -= left
+                left = NodeSet()
                 break
         case.candidates += candidates
         self._note_use(claim_case, candidates)
@@ -244,9 +247,8 @@ class Review:
             yield CandidateVolume(
                 replace(claim.future, name=volume.name), nodes, self.cluster.is_new(claim.storage_class.ref)
             )
-        if not (
-            claim.pv or claim.has_free_volume or claim.future
-        ):  # what the claim shows by itself counts too
+        # What the claim shows by itself counts too.
+        if not (claim.pv or claim.has_free_volume or claim.future):
             unknown = Volume(
                 volume.name, claim_ref=volume.claim_ref, claim=claim.claim, pv_name=volume.pv_name
             )
@@ -324,9 +326,9 @@ def _add_all(case: PodCase, problems: Iterator[Problem]) -> None:
 
 
 def _for_pod(case: PodCase, volume: Volume, of_claim: Problem) -> Problem:
-    objects = tuple(dict.fromkeys([*of_claim.cause.objects, *filter(lambda ref: ref.name, [case.ref])]))
+    objects = distinct([of_claim.cause.objects, [case.ref] if case.ref.name else []])
     cause = replace(of_claim.cause, volumes=(volume.name,), pods=case.pods, objects=objects)
     # Its nodes are among all of the cluster's, and the scheduler has had its say on a pod that is placed.
-    return Problem(
-        of_claim.effect, cause, NodeSet() if case.is_placed and of_claim.nodes is not None else of_claim.nodes
-    )
+    if case.is_placed and of_claim.nodes is not None:
+        return Problem(of_claim.effect, cause, NodeSet())
+    return Problem(of_claim.effect, cause, of_claim.nodes)

@@ -85,7 +85,9 @@ def _shared_volumes(case: PodCase) -> list[Volume]:
 
 
 def held_by_another_pod(case: PodCase) -> Iterator[Problem]:
-    for volume in [] if case.is_made_up or case.pod.has_mounted else case.chosen_volumes:
+    if case.is_made_up or case.pod.has_mounted:
+        return
+    for volume in case.chosen_volumes:
         claim = volume.claim_ref
         if not (claim and volume.is_for_one_pod) or case.cluster.is_new(claim) or volume.is_being_deleted:
             continue
@@ -119,10 +121,8 @@ def _among_replicas(case: PodCase, workload: Workload, volume: Volume) -> FaultT
         if is_several:
             return ONE_POD_REPLICAS
         return ONE_POD_ROLLOUT if workload.keeps_old_pod else None
-    is_apart, is_exclusive = (
-        is_daemon or _selects(spec.apart_from, case.pod),
-        is_for_one_node_only(case, volume),
-    )
+    is_apart = is_daemon or _selects(spec.apart_from, case.pod)
+    is_exclusive = is_for_one_node_only(case, volume)
     if is_several and is_apart and (is_exclusive or is_tied_to_its_node(volume) or volume.type == "local"):
         return REPLICAS_APART if volume.type else replace(REPLICAS_APART, effect=Effect.RISK)
     if not (is_exclusive and is_spread) or _selects(spec.with_pods, case.pod):
@@ -134,8 +134,10 @@ def _among_replicas(case: PodCase, workload: Workload, volume: Volume) -> FaultT
 
 def workloads_share_a_claim(case: PodCase) -> Iterator[Problem]:
     """Among those of one question. The one that was judged first gets a warning too."""
+    if not case.is_booked or case.is_placed:
+        return
     own = ClaimUser(case.ref, case.pod, case.allowed if case.nodes.is_whole else None)
-    for volume in _shared_volumes(case) if case.is_booked and not case.is_placed else []:
+    for volume in _shared_volumes(case):
         is_exclusive = (
             volume.is_for_one_pod or is_for_one_node_only(case, volume) or is_tied_to_its_node(volume)
         )
@@ -143,10 +145,8 @@ def workloads_share_a_claim(case: PodCase) -> Iterator[Problem]:
             continue
         other = case.context.claim_users.setdefault(volume.claim_ref, own)
         if other.workload != case.ref and (fault := _between(own, other, volume)):
-            evidence, what = (
-                f"{other.workload} and {case.ref} both use it.",
-                "pod" if volume.is_for_one_pod else "node",
-            )
+            evidence = f"{other.workload} and {case.ref} both use it."
+            what = "pod" if volume.is_for_one_pod else "node"
             problem = case.problem(
                 fault, evidence, volume=volume, claim=volume.claim_ref, other=other.workload, what=what
             )

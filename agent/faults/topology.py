@@ -70,12 +70,10 @@ def volume_is_elsewhere(case: PodCase, choice: Choice) -> Iterator[Problem]:
 
 
 def no_free_volume_on_node(case: PodCase, choice: Choice) -> Iterator[Problem]:
-    plan, free = (
-        choice.claim,
-        case.context.free_volumes if choice.claim and choice.claim.has_free_volume else None,
-    )
-    if not (plan and free and choice.uncovered):
+    plan = choice.claim
+    if not (plan and plan.has_free_volume and choice.uncovered):
         return
+    free = case.context.free_volumes
     own = {each.volume.pv_name for each in case.candidates if each.volume.claim_ref != plan.claim.ref}
     spare = list(islice((pv for pv in free.matching(plan.claim, plan.class_name) if pv.name not in own), 3))
     fault = NONE_ON_NODE if spare else replace(NONE_ON_NODE, reason=Reason.ClaimUnbound)
@@ -86,11 +84,9 @@ def no_free_volume_on_node(case: PodCase, choice: Choice) -> Iterator[Problem]:
 def made_before_placement(case: PodCase, choice: Choice) -> Iterator[Problem]:
     """A class that does not wait for the pod puts the volume in any of its zones."""
     plan, index = choice.claim, case.nodes
-    if (
-        not (plan and plan.future and plan.storage_class and case.allowed)
-        or plan.waits_for_pod
-        or case.is_placed
-    ):
+    if not (plan and plan.future and plan.storage_class):
+        return
+    if plan.waits_for_pod or case.is_placed or not case.allowed:
         return
     driver = plan.future.driver
     served = index.selected(plan.storage_class.selector) & index.with_driver(driver)

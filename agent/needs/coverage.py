@@ -25,12 +25,17 @@ _NAMES = {"csi": "csi:DRIVER", "local": "local:/PATH", "flex": "flex:VENDOR/NAME
 
 def is_gap(finding: Finding) -> bool:
     """Whether it comes from this file, and so is about the needs and not the node."""
-    return finding.id.split(".")[1:2] == ["needs"]
+    return _names_a_gap(finding.id)
+
+
+def _names_a_gap(id: str) -> bool:
+    """Such an id is FAMILY.needs, or starts so."""
+    return id.split(".")[1:2] == ["needs"]
 
 
 def ignoring(gaps: Sequence[Finding], ids: Sequence[str]) -> list[Finding]:
     """Only an id that names a gap accepts it. `all` and `csi` are about faults of the node."""
-    return runner.ignoring(gaps, [id for id in ids if id.lower().split(".")[1:2] == ["needs"]])
+    return runner.ignoring(gaps, [id for id in ids if _names_a_gap(id.lower())])
 
 
 class _Gap(NamedTuple):

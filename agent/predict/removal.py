@@ -99,9 +99,9 @@ class Removal:
         is_uninstall = self.change.is_uninstall
         live = self.cluster.existing(ref) if ref.kind in _LEAD_TO_VOLUMES else None
         deployers = deployers_of(live.marks, live.labels) if live else []
-        marks, labels = {**outline.marks}, {**outline.labels}
+        marks, labels = outline.marks, outline.labels
         if live and deployers:
-            marks, labels = {**live.marks}, {**live.labels}
+            marks, labels = live.marks, live.labels
         elif live:
             marks, labels = {**marks, **live.marks}, {**labels, **live.labels}
         sparing = sparing_marks(marks, labels, outline.marks, is_uninstall=is_uninstall)

@@ -152,11 +152,8 @@ class _Survey:
         if reasons and isinstance(old, Workload) and _goes_with_set(old, claim):
             return Loss(claim, (*reasons, "It has whenDeleted: Delete."), is_deleted=True)
         if not reasons and new:
-            reasons = (f"{old.ref} no longer names the claim.",)
-            if new.ref != old.ref:
-                reasons = (
-                    f"The pods of {new.ref} have the labels of those of {old.ref}, but not their claims.",
-                )
+            renamed = f"The pods of {new.ref} have the labels of those of {old.ref}, but not their claims."
+            reasons = (f"{old.ref} no longer names the claim." if new.ref == old.ref else renamed,)
         user = self._users.remaining_user(claim.ref)
         if claim.is_being_deleted and not user:
             return Loss(
