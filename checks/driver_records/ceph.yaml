@@ -22,10 +22,11 @@ cephfs.csi.ceph.com:
       least: ["5.8"]
       why: it refuses the option read_from_replica
       fails: true
+    - {name: quotas, least: ["4.17", 3.10.0-1062], why: its CephFS client does not enforce a volume's size}
   clusterDNS: true
   address: {cephCluster: clusterID}
   variants:
-    ceph-fuse: {when: {mounter: fuse}, modules: *fuse, replaces: [ceph, msgr2, read-affinity]}
+    ceph-fuse: {when: {mounter: fuse}, modules: *fuse, replaces: [ceph, msgr2, read-affinity, quotas]}
     encrypted:
       when: {encrypted: "true"}
       kernels: [{name: fscrypt, least: ["6.6"], why: it cannot encrypt CephFS, fails: true}]
@@ -56,11 +57,14 @@ rbd.csi.ceph.com:
   cpuFlags: *el9-image
   optionsFrom: mapOptions
   optionsSection: krbd
-  kernels: [*msgr2, *read-affinity]
+  kernels:
+    - *msgr2
+    - *read-affinity
+    - {name: tunables, least: ["4.5", 3.10.0-514], why: it cannot use a cluster with Ceph's default CRUSH tunables}
   clusterDNS: true
   address: {cephCluster: clusterID}
   variants:
-    rbd-nbd: {when: {mounter: rbd-nbd}, modules: [{name: nbd, load: pod}], replaces: [rbd, msgr2, read-affinity]}
+    rbd-nbd: {when: {mounter: rbd-nbd}, modules: [{name: nbd, load: pod}], replaces: [rbd, msgr2, read-affinity, tunables]}
     encrypted: {when: {encrypted: "true"}, modules: [dm_crypt]}
     other-mounters:
       when: {tryOtherMounters: "true"}

@@ -29,6 +29,7 @@ jiva.csi.openebs.io:
   multipathd: hazard
   disks: [{protocol: "scsi:iscsi"}]
   <<: *open-iscsi
+  hostFolders: [{path: /var/openebs, fsTypes: [ext4, xfs, btrfs]}] # a replica needs extents
   note: Its targets are pods, and are not probed.
   source: openebs/jiva-operator deploy/yamls/csi.yaml
 

@@ -20,6 +20,7 @@ from volready.checks.model import HostPath, Need, Propagation, Reason, Status
 LONGHORN, RBD, MAYASTOR = "driver.longhorn.io", "rbd.csi.ceph.com", "io.openebs.csi-mayastor"
 LINSTOR, TRIDENT = "csi:linstor.csi.linbit.com", "csi.trident.netapp.io"
 SHARED, V2 = {"family": "nfs", "driver": LONGHORN}, {"family": "nvme", "driver": LONGHORN}
+CEPHFS = {"family": "cephfs", "driver": "cephfs.csi.ceph.com"}
 MSGR2 = {"family": "rbd", "driver": RBD, "mountOptions": ["ms_mode=secure"]}
 PRIVATE_ROOT = "20 1 8:1 / / rw - ext4 /dev/sda1 rw\n"
 KVM64 = "processor : 0\nflags\t: fpu sse sse2 pni cx16 lahf_lm\n"
@@ -73,6 +74,11 @@ def complaints(report, *kinds):
         (MSGR2, "5.3.18-150300.59-default", "warn"),
         (MSGR2 | {"features": ["rbd-nbd"]}, "5.10.0", None),
         (MSGR2 | {"mountOptions": []}, "5.10.0", None),
+        (MSGR2 | {"mountOptions": []}, "4.4.0-210-generic", "warn"),
+        (MSGR2 | {"mountOptions": []}, "3.10.0-1160.el7.x86_64", None),
+        (CEPHFS, "4.15.0-213-generic", "warn"),
+        (CEPHFS, "4.17.0", None),
+        (CEPHFS | {"features": ["ceph-fuse"]}, "4.15.0-213-generic", None),
         ({"family": "nfs", "driver": "nfs.csi.k8s.io", "mountOptions": ["nconnect=4"]}, "4.19.0", "fail"),
         ({"family": "nfs", "driver": "nfs.csi.k8s.io", "mountOptions": ["nconnect=4"]}, "5.4.0", None),
         ({"family": "smb", "mountOptions": ["seal"]}, "4.9.0", "fail"),
@@ -337,3 +343,9 @@ def test_an_encrypted_rbd_class_keeps_its_image_features_and_map_options(node):
     assert not node.module("dm-crypt").check("-f", node.path("/class.yaml")).reasons()
     running(node, "4.19.0")
     assert failures() == {"rbd.feature.object-map", "rbd.kernel.msgr2"}
+
+
+@pytest.mark.parametrize(("fs_type", "expected"), [("ext4", []), ("zfs", ["warn"])])
+def test_jivas_folder_needs_extents(node, fs_type, expected):
+    with_mount(node, "/var/openebs", fs_type=fs_type)
+    assert list(complaints(check(node, "csi:jiva.csi.openebs.io"), "folder.").values()) == expected
