@@ -19,22 +19,23 @@ MAX_PODS = 3  # of one driver, for one volume
 
 def logged(case: Case, volume: Volume) -> Iterator[tuple[str, Message]]:
     """The errors about a volume, each with the log that it is from."""
-    return _errors(case, volume, *_pods_and_names(case, volume))
+    driver = _provisioner(case, volume) if volume.claim and not volume.pv_name else volume.driver
+    return _errors(case, volume, driver, *_pods_and_names(case, volume, driver)) if driver else iter(())
 
 
 def logged_by_controller(case: Case, driver: str, names: tuple[str, ...]) -> Iterator[tuple[str, Message]]:
     """For a step in which no node takes part, such as a deletion."""
-    return _errors(case, case.volumes[0], controllers_of(driver, case.cluster), names)
+    return _errors(case, case.volumes[0], driver, controllers_of(driver, case.cluster), names)
 
 
 def _errors(
-    case: Case, volume: Volume, pods: list[Pod], names: tuple[str, ...]
+    case: Case, volume: Volume, driver: str, pods: list[Pod], names: tuple[str, ...]
 ) -> Iterator[tuple[str, Message]]:
     for pod in pods[:MAX_PODS]:
         containers = pod.spec.driver.containers if pod.spec.driver else ()
         for container in containers:
             for message in filter(_is_telling, case.cluster.log(pod.ref, container.name, names)):
-                values = message.values | {"volume": volume.pv_name or volume.name}
+                values = {"driver": driver} | message.values | {"volume": volume.pv_name or volume.name}
                 yield f"{pod.ref}, container {container.name}", replace(message, values=values)
 
 
@@ -47,24 +48,25 @@ def _is_telling(message: Message) -> bool:
     )
 
 
-def _pods_and_names(case: Case, volume: Volume) -> tuple[list[Pod], tuple[str, ...]]:
+def _provisioner(case: Case, volume: Volume) -> str:
+    cluster, claim = case.cluster, volume.claim
+    if not claim:
+        return ""
+    of_class = cluster.default_class if claim.takes_default_class else cluster.storage_class(claim.class_name)
+    return driver_behind(of_class.provisioner) if of_class and of_class.makes_volumes else ""
+
+
+def _pods_and_names(case: Case, volume: Volume, driver: str) -> tuple[list[Pod], tuple[str, ...]]:
     """Whose logs to read, and what they would call the volume."""
     cluster, claim = case.cluster, volume.claim
     if claim and not volume.pv_name:
-        of_class = (
-            cluster.default_class if claim.takes_default_class else cluster.storage_class(claim.class_name)
-        )
-        if not (of_class and of_class.makes_volumes):
-            return [], ()
-        return controllers_of(driver_behind(of_class.provisioner), case.cluster), (claim.uid, claim.ref.path)
-    if not volume.driver:
-        return [], ()
-    pods = (pod for pod in pods_of(volume.driver, cluster) if pod.node_name == case.node_name)
+        return controllers_of(driver, cluster), (claim.uid, claim.ref.path)
+    pods = (pod for pod in pods_of(driver, cluster) if pod.node_name == case.node_name)
     on_node = [pod for pod in pods if pod.spec.driver and pod.spec.driver.is_on_node]
     if not volume.pv:  # an inline volume is known by the pod's folder
         return on_node, (case.pod.uid,)
     own = [each for each in cluster.attachments_of(volume) if each.node_name == case.node_name]
     names = (volume.pv_name, volume.pv.handle, *(each.name for each in own))
-    return on_node if all(each.is_attached for each in own) else controllers_of(
-        volume.driver, case.cluster
-    ), names
+    if all(each.is_attached for each in own):
+        return on_node, names
+    return controllers_of(driver, cluster), names
