@@ -13,6 +13,7 @@ from volready.agent.cluster.store import Cluster
 from volready.agent.common.objects import Ref
 from volready.agent.faults.binding import class_facts
 from volready.agent.faults.case import Case
+from volready.agent.faults.context import release_of
 from volready.agent.faults.plans import ClaimCase
 from volready.agent.faults.pod_case import CandidateVolume, PodCase
 from volready.agent.faults.problem import FaultType, Problem
@@ -166,6 +167,8 @@ def provisioner_is_absent(case: ClaimCase, volume: Volume, of_class: StorageClas
     cluster, name = case.cluster, case.provisioner
     if name.startswith("kubernetes.io/"):  # built into the controller manager, or gone from it
         return
+    if _is_still_built_in(case, volume):
+        return
     if down := list(controller_is_down(case, name, "provisioner", volume)):
         yield from down
         return
@@ -191,6 +194,16 @@ def provisioner_is_absent(case: ClaimCase, volume: Volume, of_class: StorageClas
         yield case.unknown(
             "driver.not-known", gap, f"It is not known whether {name} is installed.", volume=volume
         )
+
+
+def _is_still_built_in(case: ClaimCase, volume: Volume) -> bool:
+    """Until a cloud's in-tree type is redirected, the controller manager makes its volumes."""
+    if not volume.plugin.driver:
+        return False
+    releases = case.context.nodes.grouped("release", lambda node: release_of(case.context.version_of(node)))
+    return bool(releases.by_key) and all(
+        each and not volume.needs_driver_in(each) for each in releases.by_key
+    )
 
 
 def _is_nowhere(case: ClaimCase, volume: Volume) -> bool:

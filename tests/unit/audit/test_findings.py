@@ -112,6 +112,18 @@ CASES = {
         [storage_class("old", "x.csi.test")],
         ["warn class.provisioner-gone"],
     ),
+    "an in-tree class whose driver is not installed": (
+        [storage_class("thin", "kubernetes.io/vsphere-volume")],
+        ["warn class.provisioner-gone"],
+    ),
+    "the same, before Kubernetes needed that driver": (
+        [
+            storage_class("thin", "kubernetes.io/vsphere-volume"),
+            *node("n1", EBS, version="v1.22.1"),
+            *node("n2", EBS, version="v1.22.1"),
+        ],
+        [],
+    ),
     "one that is being installed": ([storage_class("new", "x.csi.test", age=20)], []),
     "a node with no slot left": (node("n1", EBS, limit=1), ["warn attachment.few-slots"]),
     "a plugin that the next release drops": (
