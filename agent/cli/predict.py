@@ -99,10 +99,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     _check_usage(args)
+    gc.disable()  # a large cluster is slow to search for cycles, so none is looked for until it has gone
+    try:
+        return _predict(args)
+    finally:
+        gc.enable()
+
+
+def _predict(args: argparse.Namespace) -> int:
     catalog, named = load_catalog(args.config), _named(args.object)
     with ExitStack() as stack:
-        gc.disable()  # what is read has no cycles, and a large cluster is slow to search for some
-        stack.callback(gc.enable)
         cluster, namespace, is_down = _cluster(args, catalog, stack)
         change = Change(Manifests(catalog), is_uninstall=args.delete == [])
         given = change.previous if change.is_uninstall else cluster.manifests

@@ -19,7 +19,7 @@ from volready.agent.common.objects import (
     ref_of,
     text_at,
 )
-from volready.agent.volumes.meta import read_metadata
+from volready.agent.volumes.meta import IGNORE, split_ids
 from volready.agent.volumes.model import CLAIM
 from volready.agent.volumes.pods import POD_SPEC_AT
 from volready.checks.text import listing
@@ -72,19 +72,18 @@ class Unrendered(NamedTuple):
 
 def unrendered(item: Object, place: Place) -> Unrendered | None:
     ref, group = ref_of(item), group_of(item)
+    ignored = split_ids(text_at(item, "metadata", "annotations", IGNORE))
     if command := _RENDERED_BY.get((group, ref.kind)):
         why = f"The objects that this {ref.kind} makes are not in the input, so they were not judged."
         gap = Gap(str(ref), why, f"Render them first: '{command} | volready predict -f -'")
-        return Unrendered(
-            ref, "input.not-rendered", gap, place, read_metadata(item)["ignored"], _made_by(item)
-        )
+        return Unrendered(ref, "input.not-rendered", gap, place, ignored, _made_by(item))
     variables = _variables_in(item)
     if not variables:
         return None
     why = f"It has {listing(variables, 5)} in place of a value, so it was not judged."
     gap = Gap(str(ref), why, "Fill in the values first, as 'flux envsubst' or 'helm template' does.")
     pattern = Ref(*(_VARIABLE.sub("*", part) for part in ref))
-    return Unrendered(ref, "input.variable-not-set", gap, place, read_metadata(item)["ignored"], (pattern,))
+    return Unrendered(ref, "input.variable-not-set", gap, place, ignored, (pattern,))
 
 
 def _made_by(item: Object) -> tuple[Ref, ...]:

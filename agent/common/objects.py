@@ -44,25 +44,28 @@ class Located(dict[str, Any]):
 
 
 def at(value: Any, *keys: str) -> Any:
+    """The three readers below repeat this loop, as a large cluster calls them millions of times."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
 
 
 def mapping_at(value: Any, *keys: str) -> Object:
-    found = at(value, *keys)
-    return found if isinstance(found, dict) else {}
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
 
 
 def list_at(value: Any, *keys: str) -> list[Any]:
-    found = at(value, *keys)
-    if isinstance(found, list):
-        return found
-    return [] if found is None else [found]
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 def text_at(value: Any, *keys: str) -> str:
-    for key in keys:  # as `at` does; a large cluster calls this millions of times
+    for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     if isinstance(value, str):
         return value.strip()

@@ -15,6 +15,7 @@ from volready.agent.faults.context import Context
 from volready.agent.faults.pod_case import CandidateVolume, Choice, PodCase
 from volready.agent.faults.problem import Effect, FaultType, Problem
 from volready.agent.volumes.model import CLAIM, Volume
+from volready.checks.errors.model import Step
 from volready.checks.errors.rules import Confidence
 from volready.checks.model import Reason
 from volready.checks.text import listing
@@ -72,15 +73,16 @@ _OWN_FIXES = {
     "which keeps them from being deleted.",
 }
 _TLS_NAME = r"\b(?:tls|certs?|certificates?|webhook)\b"
-_FROM_CERTIFICATE = (
+_FROM_CERTIFICATE = Step(
     "Do not create the Secret by hand. Check that cert-manager runs, and that the Certificate's issuer is "
-    "ready. This says what stops it: kubectl describe certificate {certificate} -n {namespace}"
+    "ready. This says what stops it",
+    "kubectl describe certificate {certificate} -n {namespace}",
 )
-_PERHAPS_FROM_CERTIFICATE = (
-    "A Secret with such a name is usually made by cert-manager, or by the chart's own Job or operator. Check "
-    "that cert-manager is installed and runs, not only its CRDs, and that a Certificate with secretName "
-    "{name} is Ready ('kubectl get certificates -A -o wide'). If nothing is meant to make it, create it in "
-    "{namespace}."
+_PERHAPS_FROM_CERTIFICATE = Step(
+    "A Secret with such a name is usually made by cert-manager, or by the chart's own Job or operator. If "
+    "nothing is meant to make it, create it in {namespace}. Otherwise check that cert-manager is installed "
+    "and runs, not only its CRDs, and that a Certificate with secretName {name} is Ready",
+    "kubectl get certificates -A -o wide",
 )
 
 
@@ -90,20 +92,21 @@ def missing(
     """`fault` is MISSING, or a variant of it for weaker evidence. A message may give only a volume's name."""
     where = " -n {namespace}" if ref.kind != "PersistentVolume" else ""
     check = f"kubectl get {ref.kind.lower()} {{name}}{where}"
-    fix = _OWN_FIXES.get(ref.kind, fault.fix)
+    step = Step(_OWN_FIXES.get(ref.kind, fault.fix))
     values = {"kind": ref.kind, "name": ref.name, "namespace": ref.namespace, "object": str(ref)}
     facts, about = [*evidence, *namesakes(case, ref)], [ref]
     if ref.kind == "Secret" and fault.id == MISSING.id:
         if certificate := _certificate_for(case, ref):
-            fix, values["certificate"] = _FROM_CERTIFICATE, certificate.name
+            step, values["certificate"] = _FROM_CERTIFICATE, certificate.name
             state = redact(certificate.state) or "it has no status, so cert-manager may not be running"
             facts.append(f"{certificate.ref} should make it: {state}")
             about.append(certificate.ref)
         elif re.search(_TLS_NAME, f"{ref.name} {volume.name if volume else volume_name}"):
-            fix = _PERHAPS_FROM_CERTIFICATE
+            step = _PERHAPS_FROM_CERTIFICATE
     if not ref.namespace:
-        fix = fix.replace(" in {namespace}", " in the pod's namespace")
-    cause = case.cause(replace(fault, fix=fix, check=check), facts, volume, values, about)
+        step = step._replace(does=step.does.replace(" in {namespace}", " in the pod's namespace"))
+    fault = replace(fault, steps=(step,) if step.does else (), check=check)
+    cause = case.cause(fault, facts, volume, values, about)
     return Problem(fault.effect, replace(cause, missing=ref))
 
 

@@ -52,15 +52,22 @@ def read_metadata(item: Object, kind: str = "") -> dict[str, Any]:
     """The arguments for an ApiObject."""
     metadata = mapping_at(item, "metadata")
     namespace = intern(text_at(metadata, "namespace"))
-    owners = list_at(metadata, "ownerReferences")
-    return {
+    fields: dict[str, Any] = {
         "ref": Ref(kind or intern(text_at(item, "kind")), namespace, text_at(metadata, "name")),
         "uid": text_at(metadata, "uid"),
         "created": text_at(metadata, "creationTimestamp"),
         "deleted": text_at(metadata, "deletionTimestamp"),
-        "finalizers": tuple(map(intern, texts_at(metadata, "finalizers"))),
-        "labels": labels_of(item),
-        "owners": tuple(Ref(text_at(each, "kind"), namespace, text_at(each, "name")) for each in owners),
-        "ignored": split_ids(text_at(metadata, "annotations", IGNORE)),
         "marks": read_marks(metadata),
     }
+    # Most of a large cluster's objects lack some of these.
+    if "finalizers" in metadata:
+        fields["finalizers"] = tuple(map(intern, texts_at(metadata, "finalizers")))
+    if "labels" in metadata:
+        fields["labels"] = labels_of(item)
+    if owners := list_at(metadata, "ownerReferences"):
+        fields["owners"] = tuple(
+            Ref(text_at(each, "kind"), namespace, text_at(each, "name")) for each in owners
+        )
+    if ignored := text_at(metadata, "annotations", IGNORE):
+        fields["ignored"] = split_ids(ignored)
+    return fields
