@@ -50,6 +50,7 @@ def open_inputs(paths: Sequence[str], collector: Collector) -> Iterator[Input]:
             before = progress.done
             for name, file in bundle:
                 source = sources.source_of_file(bundle.name, name)
+                collector.is_in_dump = source is not Source.USER
                 yield Input(name, lines.read_lines(file, name, progress.advance), source)
             collector.left_out.files += bundle.unwanted
             if bundle.skipped:

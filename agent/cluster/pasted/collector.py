@@ -12,17 +12,20 @@ from volready.agent.cluster.manifests import in_namespace
 from volready.agent.cluster.messages.events import from_event_object
 from volready.agent.cluster.messages.model import Message
 from volready.agent.cluster.pasted.kindless import with_kind
-from volready.agent.cluster.pasted.sources import LeftOut
+from volready.agent.cluster.pasted.sources import LeftOut, event_counts
 from volready.agent.cluster.store import Cluster
 from volready.agent.common.manifests import flatten
 from volready.agent.common.objects import Object, Ref, list_at, mapping_at, text_at
+from volready.agent.kube.times import parse_time
 from volready.agent.volumes.meta import SEEN, ApiObject
 from volready.agent.volumes.model import CLAIM, Claim, PersistentVolume
 from volready.agent.volumes.workloads import Pod
 from volready.checks.catalog import Catalog
+from volready.checks.text import listing
 
 MAX_MESSAGES = 5000  # distinct failures; as many successes again
 MAX_OBJECTS = 100_000
+REPEAT_SECONDS = 360  # the kubelet repeats a warning that still holds every five minutes
 _Key = tuple[str, object]  # the uid of what a message is about, if it says; and what its repeats share
 
 
@@ -35,6 +38,8 @@ class Collector:
         self.cluster, self.notes = Cluster(self.origin, catalog), self.origin.notes
         self.object_count = 0
         self.left_out = LeftOut()
+        self.is_in_dump = False  # of the file that is being read
+        self._dumped_namespaces: set[str] = set()  # those whose pods a dump lists
         self._partial: dict[Ref, Object] = {}  # manifests, descriptions and rows, each of which tells a part
         self._failures: OrderedDict[_Key, Message] = OrderedDict()
         self._successes: OrderedDict[_Key, Message] = OrderedDict()
@@ -49,6 +54,7 @@ class Collector:
             self.notes["The objects in a dump by so old a kubectl were not read, only their messages."] = None
         document = with_kind(document)
         kind = text_at(document, "kind")
+        self.is_in_dump |= kind == "NodeList"  # how `kubectl cluster-info dump` starts
         is_list, items = kind.endswith("List"), list(flatten(document))
         if is_list and not items:
             self.origin.note_empty_list(kind.removesuffix("List"))
@@ -57,6 +63,8 @@ class Collector:
         by_namespace = not is_of_cluster or (is_list and kind != "List")
         for item in items:
             typed = self.add_object(item)
+            if typed and self.is_in_dump and is_list and isinstance(typed, Pod):
+                self._dumped_namespaces.add(typed.namespace)
             if typed and (self._namespace or (is_list and typed.uid)):
                 self.origin.note_listed(typed.ref, by_namespace=by_namespace)
         return is_list or bool(items)
@@ -64,9 +72,7 @@ class Collector:
     def add_object(self, item: Object, *, sketch: bool = False) -> ApiObject | None:
         """A `sketch`, such as a table's row, never replaces a fuller account."""
         if item["kind"] == "Event" and self._with_events:
-            order = len(self._failures) + len(self._successes)
-            uid = text_at(item, "involvedObject", "uid") or text_at(item, "regarding", "uid")
-            self.add_message(from_event_object(item, order, self.catalog.rules), uid)
+            self._add_event(item)
         if self.object_count >= MAX_OBJECTS and not self._namespace:
             self.notes[f"Only the first {MAX_OBJECTS:,} objects were read."] = None
             self.origin.is_cut_short = True
@@ -80,6 +86,16 @@ class Collector:
         if isinstance(typed, PersistentVolume) and typed.phase == "Bound" and not self._namespace:
             self._add_claim_of(typed)
         return typed
+
+    def _add_event(self, event: Object) -> None:
+        target = mapping_at(event, "involvedObject") or mapping_at(event, "regarding")
+        component = text_at(event, "source", "component") or text_at(event, "reportingController")
+        text = " ".join(text_at(event, key) for key in ("reason", "message", "note"))
+        if self.is_in_dump and not event_counts(text_at(target, "kind"), component, text):
+            self.left_out.events += 1
+            return
+        order = len(self._failures) + len(self._successes)
+        self.add_message(from_event_object(event, order, self.catalog.rules), text_at(target, "uid"))
 
     def _keep(self, typed: ApiObject, item: Object, sketch: bool) -> None:
         if typed.uid not in ("", SEEN) or (self._namespace and not typed.uid):
@@ -137,6 +153,7 @@ class Collector:
                 cluster.forget(ref)
         self._partial.clear()
         said = [*self._failures.items(), *self._successes.items()]
+        said = self._without_former_pods(said)
         messages = _with_namespaces(
             [each for (uid, _), each in said if not self._is_replaced(each.about, uid)]
         )
@@ -159,6 +176,24 @@ class Collector:
         # Without pods, the nodes' conditions are what is asked about.
         nodes = [] if pods else [each.ref for each in cluster.all(Node)]
         return [*pods, *(ref for ref in others if ref.name not in claims), *nodes]
+
+    def _without_former_pods(self, said: list[tuple[_Key, Message]]) -> list[tuple[_Key, Message]]:
+        """Events outlive their pod. It has gone if a dump's list lacks it, and they have stopped."""
+        now = parse_time(self.cluster.latest_time) or 0
+        last_heard: dict[Ref, float] = {}
+        for _, message in said:
+            about, moment = message.about, message.moment
+            if about.kind == "Pod" and about.namespace in self._dumped_namespaces and moment.seconds > 0:
+                last_heard[about] = max(moment.seconds, last_heard.get(about, 0))
+        gone = {
+            ref
+            for ref, seconds in last_heard.items()
+            if now - seconds > REPEAT_SECONDS and not self.cluster.existing(ref)
+        }
+        if failed := sorted({each.about.path for _, each in said if each.about in gone and not each.passed}):
+            self.notes[f"Old warnings were left out, since their pods have gone: {listing(failed)}."] = None
+        gone |= {ref._replace(namespace="") for ref in gone}  # as the kubelet's log names them
+        return [(key, each) for key, each in said if each.about not in gone]
 
     def _is_replaced(self, ref: Ref, uid: str) -> bool:
         """Whether another object has that name now, as a StatefulSet's next pod does."""

@@ -176,7 +176,7 @@ class PasteReader:
             if self._entry and self._entry.takes(entry):
                 continue
             self._flush()
-            if not (entry.reason or sources.counts(line, self._source)):
+            if not self._counts(entry, line):
                 return
             entry.node = entry.node or node
             if entry.reason and not entry.about.kind:
@@ -184,6 +184,11 @@ class PasteReader:
             elif entry.about.kind and not entry.about.namespace:
                 entry.about = entry.about._replace(namespace=self._namespace)
             self._entry = entry
+
+    def _counts(self, entry: LogEntry, line: str) -> bool:
+        if entry.reason:
+            return self._source is Source.USER or sources.event_counts(entry.about.kind, "", line)
+        return sources.counts(line, self._source)
 
     def _flush(self) -> None:
         if self._entry:

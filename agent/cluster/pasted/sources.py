@@ -9,6 +9,7 @@ from enum import Enum, auto
 
 from volready.agent.cluster.pasted.entries import program_of, starts_own_entry
 from volready.agent.common.archives import inner_path
+from volready.agent.volumes.model import CLAIM
 from volready.checks.text import counted
 
 HEAD_LINES = 200  # in which a file must show that kubectl wrote it
@@ -31,8 +32,15 @@ _KUBERNETES = re.compile(
     r"(?i)kubelet|kubelite|kubenswrapper|hyperkube|k[03]s|rke2-(?:server|agent)|microshift|(?:origin|openshift)-node"
     r"|kube-controller|controller-manager|volready"
 )
+_HANDLES_PODS = re.compile(r"kubelet|scheduler|attachdetach|autoscaler|karpenter|volready|csi")
 _HOST_STORAGE = ("kernel", "mount", "iscsid", "iscsiadm")
 _POD_LOG = re.compile(r"(?:^|/)(?:pods?|containers|podlogs|all-logs)/.*\.log\b|_logs_|(?:^|/)audit[_.-]log")
+# The largest of a must-gather's objects that say nothing of volumes.
+_OTHER_API_GROUP = re.compile(
+    r"/(?:apiextensions\.k8s|(?:apiserver|image|machineconfiguration)\.openshift)\.io/"
+)
+# A page shows the dump's events again, and alerting rules quote errors that have not happened.
+_NOT_A_LOG = re.compile(r"\.html$|(?:^|/)(?:alerts|rules)\.json$")
 _SYSTEM_FOLDER = re.compile(r"(?:^|/)(?:proc|sys|etc|usr|boot|lib|sos_logs|sos_reports)/")
 # RKE2 keeps the kubelet's log in /var/lib, and a namespace may be called sys or lib.
 _NOT_OF_THE_SYSTEM = re.compile(r"kubelet[\w.-]*\.log|namespaces/|/(?:(?:pods|events)\.\w+|logs\.txt)$")
@@ -76,6 +84,8 @@ def source_of_file(bundle: str, name: str) -> Source:
     path = inner_path(bundle, name)
     if not path:
         return Source.USER
+    if _OTHER_API_GROUP.search(path) or _NOT_A_LOG.search(path):
+        return Source.UNRELATED
     if _SYSTEM_FOLDER.search(path) and not _NOT_OF_THE_SYSTEM.search(path):
         return Source.UNRELATED
     # The top folder's name is the user's choice, and may be that of the trouble.
@@ -108,6 +118,13 @@ def counts(line: str, source: Source) -> bool:
     return program in _HOST_STORAGE or source_of_log(program) is not Source.UNRELATED
 
 
+def event_counts(kind: str, component: str, text: str) -> bool:
+    """In a dump. Operators write events too, and tell in them of the Secrets that they wait for."""
+    if kind in (CLAIM, "PersistentVolume", "VolumeAttachment") or _names_a_step(text):
+        return True
+    return kind in ("Pod", "") and (not component or bool(_HANDLES_PODS.search(component)))
+
+
 def is_comment(line: str) -> bool:
     """As in a config file. A heading in Markdown may be the error itself."""
     return line.startswith("# ") and not _names_a_step(line)
@@ -138,9 +155,10 @@ class LeftOut:
     files: int = 0
     logs: int = 0  # within the output of cluster-info dump
     lines: int = 0
+    events: int = 0
 
     def note(self) -> str:
-        sizes = {"file": self.files, "container log": self.logs, "line": self.lines}
+        sizes = {"file": self.files, "container log": self.logs, "line": self.lines, "event": self.events}
         parts = [counted(number, noun) for noun, number in sizes.items() if number]
         if not parts:
             return ""

@@ -89,6 +89,7 @@ QUIET = {
     "sos_commands/logs/journalctl_--no-pager": journal("backup", DENIED) + journal("containerd", NOISE),
     "services/kubelet.log": NOISE,
     "usr/share/doc/nfs/README": DENIED,
+    "event-filter.html": f"<td>{KUBELET_SAYS}</td>",
     "app/errors.txt": DRIVER_SAYS,
 }
 
@@ -172,3 +173,23 @@ def test_audit_refuses_only_a_broken_file_that_may_hold_what_it_reads(run):
 def test_a_controller_that_starts_without_a_cloud_is_no_fault(named):
     assert faults(named(f"{KLOG}Failed to start service controller: no cloud provider provided")) == []
     assert faults(named(f"{KLOG}Failed to provision volume: no cloud provider provided"))
+
+
+def test_an_operators_event_is_no_volume_error(run):
+    target = {"kind": "Deployment", "namespace": "shop", "name": "operator"}
+    waits = event("", "") | {
+        "involvedObject": target,
+        "reason": "Degraded",
+        "message": 'secret "a" not found',
+    }
+    assert faults(run({"shop/events.json": listed("Event", [waits])})) == []
+
+
+@pytest.mark.parametrize(("last_time", "is_found"), [("11:59:00", True), ("11:30:00", False)])
+def test_a_pod_has_gone_if_the_dump_lacks_it_and_its_warnings_have_stopped(run, last_time, is_found):
+    newest = pod("web-0")
+    newest["metadata"]["creationTimestamp"] = "2024-05-01T12:00:00Z"
+    warning = event("db-0", "uid-db-0") | {"lastTimestamp": f"2024-05-01T{last_time}Z"}
+    report = run({"shop/pods.json": listed("Pod", [newest]), "shop/events.json": listed("Event", [warning])})
+    assert bool(faults(report)) == is_found
+    assert any("shop/db-0" in note for note in report["notes"]) != is_found
