@@ -64,8 +64,8 @@ NO_SLOT = FaultType(
 
 def is_for_one_node_only(case: Case, volume: Volume) -> bool:
     """Kubernetes enforces ReadWriteOnce only where it attaches the volume, and by the volume's own modes."""
-    modes = volume.pv.access_modes if volume.pv else volume.claim.access_modes if volume.claim else ()
-    if not is_for_one_node(modes) or is_tied_to_its_node(volume):
+    with_modes = volume.pv or volume.claim
+    if not (with_modes and is_for_one_node(with_modes.access_modes)) or is_tied_to_its_node(volume):
         return False
     if not volume.driver:
         return volume.type in _ATTACHED_TYPES or (not volume.type and not case.pod.uid)

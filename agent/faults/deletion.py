@@ -10,6 +10,7 @@ from volready.agent.common.objects import Ref
 from volready.agent.faults import recovery
 from volready.agent.faults.age import age_of, has_lasted
 from volready.agent.faults.case import Case
+from volready.agent.faults.data_loss import is_ephemeral
 from volready.agent.faults.plans import ClaimCase
 from volready.agent.faults.problem import Effect, FaultType, Problem
 from volready.agent.faults.recovery import as_json, command, kubectl, names_of, only_if
@@ -85,7 +86,7 @@ def claim_takes_its_data(case: Case, claim: Claim) -> Iterator[Problem]:
     """A claim that goes along with its pods is a clean-up, unless that drags on."""
     cluster, volume = case.cluster, case.volumes[0]
     is_erased = volume.pv and volume.is_its_own and volume.pv.reclaim_policy in ("Delete", "Recycle")
-    if not claim.is_being_deleted or not is_erased or any(each.kind == "Pod" for each in claim.owners):
+    if not claim.is_being_deleted or not is_erased or is_ephemeral(claim):
         return
     staying = [pod for pod in recovery.holders_of(cluster, claim.ref) if not pod.deleted]
     if staying or has_lasted(cluster, claim.deleted):

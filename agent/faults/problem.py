@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from typing import TypeVar
 
 from volready.agent.cluster.nodes import NodeSet, union
+from volready.agent.common.grouping import group_by
 from volready.agent.common.objects import Ref
 from volready.checks.errors.model import Owner, Phase, Step, on_one_line
 from volready.checks.errors.rules import Confidence, Wording
@@ -136,12 +137,12 @@ class Problem:
 
 def merged(problems: Iterable[Problem]) -> list[Problem]:
     """One for each cause, worst first."""
-    groups: dict[object, list[Problem]] = {}
-    for each in problems:
-        key = each.effect, each.id, each.cause.subject, each.cause.message, each.nodes is None
-        groups.setdefault(key, []).append(each)
+
+    def key(each: Problem) -> Hashable:
+        return each.effect, each.id, each.cause.subject, each.cause.message, each.nodes is None
+
     found = []
-    for group in groups.values():
+    for group in group_by(problems, key).values():
         nodes = None if group[0].nodes is None else union(each.nodes or NodeSet() for each in group)
         found.append(Problem(group[0].effect, as_one([each.cause for each in group]), nodes))
     return sorted(found, key=lambda each: list(Effect).index(each.effect))
