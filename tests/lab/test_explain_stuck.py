@@ -206,6 +206,8 @@ def test_the_kubelets_own_log_gives_the_causes_that_it_holds(node):
 
 
 def test_misplaced_endpoints_and_the_holding_node_are_named(node):
+    # The node controller gives a new node a minute to report.
+    wait_for("node2 to count as down", lambda: "Unknown" in str(node.cluster.conditions("node2")))
     held = explain(node, "held", "-n", APP)["causes"][0]
     assert "node2" in held["message"]
     assert held["fix"].index("fence") < held["fix"].index("out-of-service")

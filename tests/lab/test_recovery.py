@@ -115,8 +115,10 @@ class Shop:
 
     def follow(self, cause):
         for step in cause["steps"]:
-            if step["command"]:  # explain ends with 1 where it has something to say
-                self.shell(step["command"], check=not step["command"].startswith("volready explain"))
+            if step["command"]:
+                # The lab's driver runs in no pod, so the search for one finds nothing.
+                may_fail = step["command"].startswith(("volready explain", "kubectl get pods -A"))
+                self.shell(step["command"], check=not may_fail)
 
     def policy_of(self, volume):
         return self.get("PersistentVolume", volume)["spec"]["persistentVolumeReclaimPolicy"]
