@@ -24,6 +24,11 @@ def listing(items: Sequence[str], most: int = 3) -> str:
     return ", ".join(items[:most]) + more
 
 
+def named(noun: str, names: Sequence[str], most: int = 3) -> str:
+    """Such as "pod a" or "pods a, b"."""
+    return f"{noun if len(names) == 1 else noun + 's'} {listing(names, most)}"
+
+
 def id_part(text: str) -> str:
     """Make text fit into a finding's id, which users list with commas."""
     return "".join("+" if char == "," else char if "!" <= char <= "~" else "_" for char in text)

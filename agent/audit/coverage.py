@@ -10,7 +10,7 @@ from volready.agent.cluster.kinds import KeyHolder, Node
 from volready.agent.cluster.live import LiveOrigin
 from volready.agent.cluster.origin import Gap
 from volready.agent.cluster.store import Cluster
-from volready.agent.common.objects import CLUSTER_KINDS, Ref
+from volready.agent.common.objects import CLUSTER_KINDS, Ref, scope_of
 from volready.agent.faults.cluster_case import WORKLOAD_KINDS, ClusterCase
 from volready.agent.faults.problem import Effect, FaultType, Problem
 from volready.agent.kube.paths import RESOURCES
@@ -32,10 +32,6 @@ NOT_READ = FaultType(
     effect=Effect.UNKNOWN,
     confidence=Confidence.CERTAIN,
 )
-
-
-def scope_of(kind: str, namespace: str) -> str:
-    return "" if kind in CLUSTER_KINDS else namespace
 
 
 def required_objects(cluster: Cluster, pod: Pod) -> list[Ref]:

@@ -8,8 +8,9 @@ from dataclasses import replace
 from volready.agent.audit import coverage, stuck
 from volready.agent.cluster.kinds import Node
 from volready.agent.cluster.store import Cluster
+from volready.agent.common.grouping import group_by
 from volready.agent.common.masking import without
-from volready.agent.common.objects import Ref
+from volready.agent.common.objects import Ref, scope_of
 from volready.agent.common.progress import Progress
 from volready.agent.faults import listing
 from volready.agent.faults.age import SETTLED, age_of, has_lasted
@@ -30,7 +31,7 @@ from volready.agent.volumes.meta import ApiObject
 from volready.agent.volumes.model import CLAIM, Attachment, Claim, PersistentVolume
 from volready.agent.volumes.pods import UNFINISHED
 from volready.agent.volumes.workloads import Pod
-from volready.checks.model import Reason, Status
+from volready.checks.model import Aspect, Reason, Status
 
 _LEVELS: dict[Effect, Level] = {Effect.BLOCKS: "fail", Effect.RISK: "warn", Effect.UNKNOWN: "unknown"}
 # These are broken now, although the pod runs.
@@ -69,7 +70,7 @@ class _Auditor:
         coverage.notice_partial_files(cluster)
         self.pods = self._read_pods()
         for kind in coverage.KINDS[1:]:
-            cluster.all_of_kind(ApiObject, kind, coverage.scope_of(kind, namespace))
+            cluster.all_of_kind(ApiObject, kind, scope_of(kind, namespace))
         self.volumes = [
             each for each in cluster.all(PersistentVolume) if namespace in ("", each.bound_to.namespace)
         ]
@@ -133,7 +134,7 @@ class _Auditor:
                 if cause.id != DELETED.id:
                     cause = replace(cause, message=f"{cause.message} {_NOT_AGAIN}")
                 yield AuditEntry("warn", cause)
-            elif cause.id.startswith("mount.") and case.node:
+            elif cause.aspect is Aspect.MOUNTS and case.node:
                 self.told_by_pods.add((cause.id, pod.node_name))
                 has_failed = case.node.report.mounts(pod.uid, pod.ref.path).status is Status.FAIL
                 yield AuditEntry("fail" if has_failed else "warn", cause)
@@ -254,24 +255,22 @@ class _Auditor:
         return {
             kind: count
             for kind, count in counts.items()
-            if count or not self.cluster.gap(kind, coverage.scope_of(kind, self.namespace))
+            if count or not self.cluster.gap(kind, scope_of(kind, self.namespace))
         }
 
 
 def _entry(problem: Problem) -> AuditEntry:
-    cause = replace(problem.cause, nodes=tuple(problem.nodes)) if problem.nodes else problem.cause
+    cause = problem.cause_with_nodes
     return AuditEntry("info" if cause.reason is Reason.Unused else _LEVELS[problem.effect], cause)
 
 
 def _merged(entries: Iterable[AuditEntry]) -> list[AuditEntry]:
     """One for each cause, with its worst status. Worst first, then by id, with the most pods in front."""
-    groups: dict[object, list[AuditEntry]] = {}
-    for each in sorted(entries, key=lambda each: (LEVELS.index(each.status), each.cause.confidence)):
-        key = each.cause.id, each.cause.subject, each.cause.scope, each.is_ignored
-        groups.setdefault(key, []).append(each)
+    worst_first = sorted(entries, key=lambda each: (LEVELS.index(each.status), each.cause.confidence))
+    groups = group_by(
+        worst_first, lambda each: (each.cause.id, each.cause.subject, each.cause.scope, each.is_ignored)
+    )
     merged = [replace(group[0], cause=as_one([each.cause for each in group])) for group in groups.values()]
     merged.sort(key=lambda each: (-len(each.cause.pods), each.cause.id, each.cause.subject))
-    by_id: dict[tuple[bool, int, str], list[AuditEntry]] = {}
-    for each in merged:
-        by_id.setdefault((each.is_ignored, LEVELS.index(each.status), each.cause.id), []).append(each)
+    by_id = group_by(merged, lambda each: (each.is_ignored, LEVELS.index(each.status), each.cause.id))
     return [each for key in sorted(by_id, key=lambda key: key[:2]) for each in by_id[key]]

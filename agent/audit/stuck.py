@@ -9,10 +9,12 @@ from volready.agent.cluster.messages.refusals import read_refusal
 from volready.agent.cluster.store import Cluster
 from volready.agent.common.objects import Ref
 from volready.agent.explain.answer import examine
-from volready.agent.explain.diagnose import case_of
+from volready.agent.explain.claims import WAITS_FOR_POD
+from volready.agent.explain.diagnose import IS_OVER, case_of
 from volready.agent.explain.ranking import is_decisive
 from volready.agent.faults.age import SETTLED, has_lasted
 from volready.agent.faults.binding import NO_DEFAULT_CLASS
+from volready.agent.faults.lost_node import HELD_BY_DEAD_NODE
 from volready.agent.faults.problem import Cause, Effect
 from volready.agent.faults.review import Review
 from volready.agent.report.audit import AuditEntry, Level
@@ -35,7 +37,7 @@ _PASSING = (
     Reason.Undetermined,
     Reason.UnmountStuck,
 )
-_NEVER_PASSING = ("attachment.held-by-dead-node",)
+_NEVER_PASSING = (HELD_BY_DEAD_NODE.id,)
 # A container waits with one of these when the runtime cannot mount a subPath, or a Secret is missing.
 _CANNOT_START = ("CreateContainerConfigError", "CreateContainerError", "RunContainerError")
 
@@ -58,17 +60,17 @@ def waiting_since(cluster: Cluster, item: ApiObject) -> str:
 
 
 def is_overdue(cluster: Cluster, cause: Cause, since: str) -> bool:
-    may_pass = cause.reason in _PASSING or cause.id.startswith("guess.") or not is_decisive(cause)
+    may_pass = cause.reason in _PASSING or cause.is_guess or not is_decisive(cause)
     return has_lasted(cluster, since, SETTLED if may_pass and cause.id not in _NEVER_PASSING else BRIEFLY)
 
 
 def of_stuck(review: Review, item: Pod | Claim) -> list[AuditEntry]:
-    """Empty if storage is not what holds it up, or it may yet get on."""
+    """Empty if storage is not what holds it up, or it may still start."""
     since = waiting_since(review.cluster, item)
     if not has_lasted(review.cluster, since, BRIEFLY):
         return []
     causes = examine(review, item.ref).causes
-    if not causes or causes[0].id in ("message.is-over", "claim.waits-for-pod"):
+    if not causes or causes[0].id in (IS_OVER.id, WAITS_FOR_POD.id):
         return []
     # The likeliest cause, and those that will still hold once it has been put right.
     first, *others = causes
@@ -100,7 +102,7 @@ def _is_about_storage(item: ApiObject, cause: Cause) -> bool:
 
 def _status(cause: Cause) -> Level:
     """Where no message or object speaks of a volume, it may be an image or the network that it waits for."""
-    is_guess = cause.id.startswith("guess.") and cause.confidence is Confidence.POSSIBLE
+    is_guess = cause.is_guess and cause.confidence is Confidence.POSSIBLE
     is_vague = cause.id in ("pod.no-warning", "message.not-recognised") and not cause.volumes
     return "unknown" if is_guess or is_vague or cause.reason is Reason.Transient else "fail"
 

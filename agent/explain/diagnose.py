@@ -24,7 +24,7 @@ from volready.agent.volumes.meta import SEEN
 from volready.agent.volumes.model import CLAIM
 from volready.agent.volumes.workloads import Pod
 from volready.checks.errors.rules import Confidence, Tier
-from volready.checks.model import Fault, Reason
+from volready.checks.model import Aspect, Fault, Reason
 
 CERTAIN, LIKELY, POSSIBLE = Confidence
 # Per pod, the newest. It keeps the work on a long log in proportion to the log.
@@ -238,7 +238,7 @@ def _terminating(case: Case, found: Findings, current: list[Message]) -> Explana
     guessed = list(guesses.guess_terminating(case))
     if any(map(readings.decides, unmounting)) or any(each.reason is Reason.UnmountStuck for each in own):
         guessed = [replace(cause, confidence=POSSIBLE) for cause in guessed]
-    for cause in (*guessed, *(each for each in found.from_agent if each.id.startswith("mount."))):
+    for cause in (*guessed, *(each for each in found.from_agent if each.aspect is Aspect.MOUNTS)):
         if not _absorb(causes, cause):
             causes.append(cause)
     return Explanation(ranked(causes) or [case.cause(SHUTTING_DOWN)])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from volready.agent.explain import claims, nodes
 from volready.agent.faults.attachment import holders
@@ -43,7 +43,7 @@ def findings_of(review: Review, case: Case, said_to_be_held: Collection[str] = (
             problems += (each for volume in case.volumes for each in review.of_growth(case, volume))
         found.notes = nodes.what_the_agent_checked(examined, problems)
     for problem in problems:
-        cause = replace(problem.cause, nodes=tuple(problem.nodes)) if problem.nodes else problem.cause
+        cause = problem.cause_with_nodes
         if not _is_cause(case, problem):
             continue
         found.blocks |= problem.effect is Effect.BLOCKS and cause.reason is not Reason.ResizeStuck

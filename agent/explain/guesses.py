@@ -21,7 +21,9 @@ _NEVER_CHOWNED = ("nfs", "glusterfs", "cephfs", "azureFile", "hostPath")
 
 
 def _guess(reason: Reason, message: str = "") -> FaultType:
-    return FaultType(id_for("guess", reason), reason, message or reason.meaning, confidence=POSSIBLE)
+    return FaultType(
+        id_for("guess", reason), reason, message or reason.meaning, confidence=POSSIBLE, is_guess=True
+    )
 
 
 MAY_BE_MISSING = replace(

@@ -32,7 +32,7 @@ def trouble(case: Case, found: Findings, mount_errors: list[Message]) -> Explana
             report.notes.append(f"An old warning on {case.ref.path} no longer applies: {message.quote()}")
         else:
             told.append(readings.agent_event(case, message, message.agent_says))
-    of_mounts = [each for each in found.from_agent if each.id.startswith("mount.")]
+    of_mounts = [each for each in found.from_agent if each.aspect is Aspect.MOUNTS]
     if told:  # an event is about one volume, and so says more than the node's report
         told[0] = told[0].citing(*(line for each in of_mounts for line in each.evidence))
     others = [each for each in found.from_agent if not (told and each in of_mounts)]

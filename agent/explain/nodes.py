@@ -88,9 +88,8 @@ def what_the_agent_checked(case: PodCase, problems: list[Problem]) -> list[str]:
     ]
     if not passed or any(each.effect is Effect.BLOCKS for each in own):
         return []
-    is_whole = not any(each.id.startswith("node.") for each in own) and all(
-        each.type for each in case.chosen_volumes
-    )
+    has_doubt = any(each.cause.aspect is Aspect.READY for each in own)
+    is_whole = not has_doubt and all(each.type for each in case.chosen_volumes)
     verdict = "is fine by" if is_whole else "is not known to have all that this pod needs. It passes"
     return [f"Node {node.name} {verdict} these conditions: {', '.join(passed)}."]
 

@@ -13,7 +13,7 @@ from volready.agent.explain.driver_pod import driver_pod_values
 from volready.agent.faults import objects, plugin
 from volready.agent.faults.binding import UNBOUND
 from volready.agent.faults.case import Case, id_for
-from volready.agent.faults.node import told
+from volready.agent.faults.node import fault_for
 from volready.agent.faults.problem import Cause, FaultType
 from volready.agent.volumes.model import CLAIM, Claim, Volume
 from volready.checks.errors.advice import setting_fix
@@ -195,7 +195,7 @@ def open_questions(candidates: list[Cause]) -> list[Cause]:
 
 def agent_event(case: Case, message: Message, reason: Reason) -> Cause:
     """Whoever may write events could forge one, so its text is quoted, and never taken for our own fix."""
-    fault = told(
+    fault = fault_for(
         Trouble(Status.FAIL, reason), Aspect.MOUNTS if message.stage is Stage.START else Aspect.READY
     )
     return case.cause(fault, [message.quote()], case.volume_named(message.volume))

@@ -22,7 +22,7 @@ from volready.checks.errors.model import Step, usual_owner, usual_phase, usual_p
 from volready.checks.errors.rules import Confidence, usual_wording
 from volready.checks.errors.templates import fill_command, fill_step, fill_subject, with_flags
 from volready.checks.host.distro import install_hint
-from volready.checks.model import Reason
+from volready.checks.model import Aspect, Reason
 
 UNNAMED = dict.fromkeys(
     (Reason.BinaryMissing, Reason.BinaryNotVisible, Reason.BinaryBroken), "an unnamed program"
@@ -39,9 +39,8 @@ def id_for(subject: str, reason: Reason) -> str:
 class Case:
     cluster: Cluster
     ref: Ref = field(default_factory=Ref)  # empty where pasted text names nothing
-    pod: Pod = field(
-        default_factory=lambda: Pod(ref=Ref())
-    )  # empty where there is none, or only its messages
+    # Empty where there is none, or only its messages.
+    pod: Pod = field(default_factory=lambda: Pod(ref=Ref()))
     volumes: list[Volume] = field(default_factory=list)
     node_name: str = ""
 
@@ -90,7 +89,13 @@ class Case:
         return tuple(each._replace(command=with_flags(each.command, flags)) for each in steps)
 
     def unknown(
-        self, id: str, gap: Gap, *evidence: str, volume: Volume | None = None, nodes: NodeSet | None = None
+        self,
+        id: str,
+        gap: Gap,
+        *evidence: str,
+        volume: Volume | None = None,
+        nodes: NodeSet | None = None,
+        aspect: Aspect | None = None,
     ) -> Problem:
         """Evidence is missing. A gap's texts may hold the cluster's, so they are not filled in."""
         cause = Cause(
@@ -104,6 +109,7 @@ class Case:
             objects=self._objects((), volume, ""),
             volumes=(volume.name,) if volume and volume.name else (),
             driver=volume.driver if volume else "",
+            aspect=aspect,
         )
         return Problem(Effect.UNKNOWN, cause, nodes)
 
@@ -147,6 +153,8 @@ class Case:
             owner=fault.owner or usual_owner(reason, in_cloud=bool(dialect_of(driver, records).cloud)),
             phase=phase,
             driver=driver if "/" not in driver and is_driver(driver) else "",
+            aspect=fault.aspect,
+            is_guess=fault.is_guess,
         )
 
     @property
@@ -154,9 +162,10 @@ class Case:
         return (self.ref.path,) if self.ref.kind == "Pod" and self.ref.name else ()
 
     def _objects(self, about: Iterable[Ref], volume: Volume | None, node: str) -> tuple[Ref, ...]:
-        refs = [*about, self.ref, Ref("Node", "", node)]
+        refs = [*about]
         if volume:
-            refs[-2:-2] = volume.claim_ref or Ref(), Ref("PersistentVolume", "", volume.pv_name)
+            refs += [volume.claim_ref or Ref(), Ref("PersistentVolume", "", volume.pv_name)]
+        refs += [self.ref, Ref("Node", "", node)]
         return tuple(dict.fromkeys(each for each in refs if each.name))
 
     def _scope(self, volume: Volume | None, name: str) -> Ref:

@@ -66,9 +66,8 @@ DROPPED_NEXT = FaultType(
 
 def driver_is_missing_on_a_node(case: ClusterCase) -> Iterator[Problem]:
     cluster, index = case.cluster, case.context.nodes
-    drivers = {each.driver for each in cluster.all(PersistentVolume)} | {
-        x.name for x in cluster.all(CsiDriver)
-    }
+    drivers = {each.driver for each in cluster.all(PersistentVolume)}
+    drivers |= {each.name for each in cluster.all(CsiDriver)}
     settled = index.grouped("settled", lambda node: _is_settled(case, node)).get(True)
     settled -= index.by_drivers.get(None)
     pinned = {each.ref for each in case.workloads if each.spec.node_name or each.ref.kind == "DaemonSet"}

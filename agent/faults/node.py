@@ -38,6 +38,7 @@ AGENT_SILENT = FaultType(
     effect=Effect.UNKNOWN,
     confidence=Confidence.POSSIBLE,
     check="volready status",
+    aspect=Aspect.READY,
 )
 VOLUME_FULL = FaultType(
     "mount.disk-full",
@@ -50,6 +51,17 @@ VOLUME_FULL = FaultType(
     confidence=Confidence.LIKELY,
     owner="server",
     phase="mount",
+    aspect=Aspect.MOUNTS,
+)
+CHECK_UNFINISHED = FaultType(
+    "node.check-unfinished",
+    Reason.Undetermined,
+    "The agent could not finish a check on the node.",
+    "Run 'volready check' there.",
+    subject="the agent",
+    effect=Effect.UNKNOWN,
+    confidence=Confidence.POSSIBLE,
+    aspect=Aspect.READY,
 )
 _SUBJECTS = {Aspect.READY: "node", Aspect.REACHABLE: "server", Aspect.MOUNTS: "mount"}
 
@@ -125,7 +137,7 @@ def node_fails_a_check(case: PodCase, candidate: CandidateVolume) -> Iterator[Pr
         for _, node, nodes in _by_answer(case, candidate.nodes, (need.family, Aspect.READY, need), gist):
             trouble, is_own, unchecked = _first_trouble(node.report, need)
             if trouble:
-                fault = told(trouble, Aspect.READY)
+                fault = fault_for(trouble, Aspect.READY)
                 if not is_own:
                     message = "The node fails a check, but perhaps only for other volumes than this one."
                     fault = replace(
@@ -135,34 +147,25 @@ def node_fails_a_check(case: PodCase, candidate: CandidateVolume) -> Iterator[Pr
                     nodes
                 )
             elif unchecked:
-                yield case.unknown(
-                    "node.not-checked", _unchecked(need, unchecked[0]), volume=volume, nodes=nodes
-                )
+                gap = _unchecked(need, unchecked[0])
+                yield case.unknown("node.not-checked", gap, volume=volume, nodes=nodes, aspect=Aspect.READY)
 
 
 def _unchecked(need: Need, what: str) -> Gap:
-    required = (
-        f"csi:{need.driver}" if need.driver else f"{need.family}:{need.path}" if need.path else need.family
-    )
+    required = f"{need.family}:{need.path}" if need.path else need.family
+    if need.driver:
+        required = f"csi:{need.driver}"
     command = f"volready check --require {shlex.quote(required)}"
     step = Step("Have the agent check it, or check it yourself", command, "node")
     return Gap.closed_by(need.path or what, f"The node's agent has not checked {what}.", step)
 
 
-def told(trouble: Trouble, aspect: Aspect) -> FaultType:
-    reason = trouble.reason
-    fault = FaultType(id_for(_SUBJECTS[aspect], reason), reason, reason.meaning, confidence=Confidence.LIKELY)
+def fault_for(trouble: Trouble, aspect: Aspect) -> FaultType:
     if trouble.status is Status.UNKNOWN:
-        message, fix = "The agent could not finish a check on the node.", "Run 'volready check' there."
-        return FaultType(
-            "node.check-unfinished",
-            Reason.Undetermined,
-            message,
-            fix,
-            "the agent",
-            effect=Effect.UNKNOWN,
-            confidence=Confidence.POSSIBLE,
-        )
+        return CHECK_UNFINISHED
+    reason = trouble.reason
+    id = id_for(_SUBJECTS[aspect], reason)
+    fault = FaultType(id, reason, reason.meaning, confidence=Confidence.LIKELY, aspect=aspect)
     if aspect is Aspect.MOUNTS and reason is Reason.DiskFull:
         return VOLUME_FULL
     if aspect is Aspect.MOUNTS or reason is Reason.SecretOnDisk:  # such a pod runs
@@ -231,14 +234,14 @@ def server_fails(case: PodCase, candidate: CandidateVolume) -> Iterator[Problem]
     for answer, node, nodes in _by_answer(case, candidate.nodes, question, gist):
         if isinstance(answer, Reason) and (trouble := node.report.server(family, server).trouble):
             problem = trouble_problem(
-                case, told(trouble, Aspect.REACHABLE), node, question[:2], trouble, volume
+                case, fault_for(trouble, Aspect.REACHABLE), node, question[:2], trouble, volume
             )
             yield Problem(problem.effect, replace(problem.cause, subject=url, scope=None), nodes)
         elif not answer:
             command = f"volready check --server {shlex.quote(url)}"
             step = Step("Have the agent probe it, or probe it yourself", command, "node")
             gap = Gap.closed_by(url, "The node has not probed this server or volume.", step)
-            yield case.unknown("server.not-probed", gap, volume=volume, nodes=nodes)
+            yield case.unknown("server.not-probed", gap, volume=volume, nodes=nodes, aspect=Aspect.REACHABLE)
 
 
 def mount_is_in_trouble(case: PodCase) -> Iterator[Problem]:
@@ -251,7 +254,7 @@ def mount_is_in_trouble(case: PodCase) -> Iterator[Problem]:
         if trouble.status is not Status.UNKNOWN:
             volume = case.volume_named(trouble.subject)
             yield trouble_problem(
-                case, told(trouble, Aspect.MOUNTS), node, ("base", Aspect.MOUNTS), trouble, volume
+                case, fault_for(trouble, Aspect.MOUNTS), node, ("base", Aspect.MOUNTS), trouble, volume
             )
 
 
@@ -265,7 +268,7 @@ def troubles_of_node(case: Case, node: Node) -> Iterator[Problem]:
         troubles = [each.trouble for each in section.troubles] + [each.trouble for each in section.mounts]
         troubles += (each.trouble for each in section.servers if each.trouble)
         for trouble in (each for each in troubles if each.status is Status.FAIL):
-            fault = told(trouble, aspect)
+            fault = fault_for(trouble, aspect)
             if aspect is Aspect.REACHABLE:
                 fault = replace(
                     fault, subject=f"{condition.family}://{redact(trouble.subject)}".replace("{", "")

@@ -12,7 +12,7 @@ from volready.agent.common.grouping import group_by
 from volready.agent.common.objects import Ref
 from volready.checks.errors.model import Owner, Phase, Step, on_one_line
 from volready.checks.errors.rules import Confidence, Wording
-from volready.checks.model import Fault, Reason, Status
+from volready.checks.model import Aspect, Fault, Reason, Status
 
 MAX_EVIDENCE = 5
 _Item = TypeVar("_Item")
@@ -47,6 +47,8 @@ class FaultType:
     phase: Phase = ""
     wording: Wording | None = None  # a rule's, in place of the reason's
     steps: tuple[Step, ...] = ()
+    aspect: Aspect | None = None  # of the agent's condition that it rests on, or that is lacking
+    is_guess: bool = False  # only the volume's type suggests it
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,8 @@ class Cause:
     phase: Phase = ""
     driver: str = ""
     is_outcome: bool = False  # says only that a claim is unbound, which any failure to provision leads to
+    aspect: Aspect | None = None  # these two are its FaultType's
+    is_guess: bool = False
 
     @property
     def fix(self) -> str:
@@ -126,7 +130,11 @@ class Problem:
 
     @property
     def is_from_agent(self) -> bool:
-        return self.id.partition(".")[0] in ("node", "server", "mount")
+        return self.cause.aspect is not None
+
+    @property
+    def cause_with_nodes(self) -> Cause:
+        return replace(self.cause, nodes=tuple(self.nodes)) if self.nodes else self.cause
 
     def on(self, nodes: NodeSet | None) -> Problem:
         return Problem(self.effect, self.cause, nodes)

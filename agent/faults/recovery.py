@@ -19,7 +19,7 @@ from volready.agent.volumes.workloads import Pod
 from volready.checks.errors.dialects import log_step
 from volready.checks.errors.model import Step
 from volready.checks.errors.templates import can_be_typed, fill_command, fill_step
-from volready.checks.text import listing
+from volready.checks.text import named
 
 RETAIN = """kubectl patch pv {volume} -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'"""
 _BINDING_NOTES = ("pv.kubernetes.io/bind-completed", "pv.kubernetes.io/bound-by-controller", SELECTED_NODE)
@@ -146,7 +146,7 @@ def delete_pods(pods: Sequence[Pod]) -> str:
 
 
 def names_of(pods: Sequence[Pod]) -> str:
-    return f"{'pods' if len(pods) > 1 else 'pod'} {listing([pod.name for pod in pods], 5)}"
+    return named("pod", [pod.name for pod in pods], 5)
 
 
 def read_driver_log(cluster: Cluster, driver: str, purpose: str, node: str = "") -> Step:

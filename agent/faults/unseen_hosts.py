@@ -18,7 +18,7 @@ from volready.checks.catalog import Catalog
 from volready.checks.drivers import driver_of
 from volready.checks.errors.model import Step
 from volready.checks.host_needs import DEFAULT_FILESYSTEM, NO_FILESYSTEM, HostNeeds
-from volready.checks.model import Need
+from volready.checks.model import Aspect, Need
 
 _CHECK = Step("Install the agent, or check the node yourself", "volready check", "node")
 _NO_AGENT = {
@@ -73,9 +73,13 @@ def host_is_not_seen(case: PodCase, candidate: CandidateVolume) -> Iterator[Prob
             server = volume.endpoints.name if volume.endpoints else ",".join(volume.hosts or ())
             why = "The node mounts such volumes, but none from this server, and no agent has probed it."
             gap = Gap(f"{volume.family}://{server}", why, "Install the agent, or try it with one pod first.")
-            yield case.unknown("server.not-probed", gap, volume=volume, nodes=unprobed)
+            yield case.unknown(
+                "server.not-probed", gap, volume=volume, nodes=unprobed, aspect=Aspect.REACHABLE
+            )
         if unseen := nodes - able:
-            yield case.unknown("node.no-agent", _NO_AGENT[state], volume=volume, nodes=unseen)
+            yield case.unknown(
+                "node.no-agent", _NO_AGENT[state], volume=volume, nodes=unseen, aspect=Aspect.READY
+            )
         if served and case.volumes and not case.is_placed:
             case.context.notes[_NOTE] = None
 

@@ -17,7 +17,7 @@ from volready.agent.report.colour import paint
 from volready.agent.report.junit import JUnitCase, junit
 from volready.agent.report.markdown import code, escaped
 from volready.checks.model import Status
-from volready.checks.text import counted, listing, printable
+from volready.checks.text import counted, listing, named, printable
 
 Level = Literal["fail", "warn", "unknown", "info"]
 LEVELS: tuple[Level, ...] = get_args(Level)  # worst first
@@ -101,7 +101,7 @@ def _subject(cause: Cause) -> str:
 def _affected(cause: Cause) -> str:
     for noun, names in (("pod", cause.pods), ("node", cause.nodes)):
         if names:
-            return f"{noun}{'s' if len(names) > 1 else ''} {listing(names, 2)}"
+            return named(noun, names, 2)
     return ""
 
 

@@ -12,7 +12,7 @@ from volready.agent.faults.problem import Cause
 from volready.agent.report.markdown import code, code_block, escaped
 from volready.checks.errors.model import Step
 from volready.checks.model import Fault
-from volready.checks.text import listing, printable
+from volready.checks.text import named, printable
 
 MAX_CAUSES = 20
 MAX_NOTES = 10
@@ -115,7 +115,7 @@ def _facts(cause: Cause, *, brief: bool) -> Iterator[tuple[str, str]]:
     affected = []
     for noun, names in (("pod", cause.pods), ("volume", cause.volumes), ("node", cause.nodes)):
         if names:
-            affected.append(f"{noun}{'s' if len(names) > 1 else ''} {listing(names, 5)}")
+            affected.append(named(noun, names, 5))
     if affected:
         yield "Affects", "; ".join(affected)
     for position, line in enumerate(cause.evidence):

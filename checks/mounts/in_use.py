@@ -12,7 +12,7 @@ from volready.checks.host.node import Host
 from volready.checks.host.pods import pod_names
 from volready.checks.host.tree import OffLimitsError
 from volready.checks.model import Aspect, Fault, Finding, PodNotice, Reason, Status
-from volready.checks.text import listing, printable
+from volready.checks.text import named, printable
 
 _IN_POD = re.compile(r"pods/([^/]+)/(?:volumes/([^/]+)|volume-subpaths)/([^/]+)")
 _RAW_BLOCK = re.compile(r"plugins/.*/volumeDevices/(?:publish/)?([^/]+)/(?:dev/)?([0-9a-f-]{32,36})$")
@@ -101,7 +101,7 @@ def affected(host: Host, uses: Iterable[Use]) -> str:
     pods = sorted({names.get(use.pod) or use.pod for use in uses if use.pod})
     if not pods:
         return "no pod uses it"
-    return f"it affects {'pod' if len(pods) == 1 else 'pods'} {listing(pods, 5)}"
+    return f"it affects {named('pod', pods, 5)}"
 
 
 def finding_of(host: Host, id: str, subject: str, trouble: MountFault) -> Finding:
