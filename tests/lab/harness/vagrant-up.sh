@@ -22,7 +22,10 @@ for path in /etc/libvirt /var/{lib,log,cache}/libvirt; do mount --bind "$folder$
 virtlogd --daemon
 libvirtd --daemon
 
-vagrant up --provider libvirt --no-tty
+if ! vagrant up --provider libvirt --no-tty; then
+    vagrant ssh --command 'journalctl --no-pager --lines 60 --unit volready'
+    exit 1
+fi
 vagrant ssh-config > "$folder/ssh-config"
 printf 'ControlMaster auto\nControlPersist 600\nControlPath /run/vagrant-ssh\n' >> "$folder/ssh-config"
 "$@"
