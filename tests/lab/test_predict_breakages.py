@@ -64,7 +64,9 @@ def drained(stage):
     stage.patch("Node", "node2", {"spec": {"unschedulable": False}})
 
     def are_counted():
-        statuses = [each["status"] for each in stage.items("PodDisruptionBudget")]
+        # Of two budgets that take one pod, the controller keeps only one up to date.
+        budgets = stage.items("PodDisruptionBudget")
+        statuses = [each["status"] for each in budgets if each["metadata"]["namespace"] != "budgets-overlap"]
         is_open = not any(each["spec"].get("taints") for each in stage.items("Node")[:2])
         return is_open and all(each["currentHealthy"] == each["expectedPods"] for each in statuses)
 
