@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from volready.agent.faults.pod_case import PodCase
 from volready.agent.faults.problem import Effect, FaultType, Problem
 from volready.checks.model import Reason
+
+_HOLDS_NO_DATA = r"/(?:var/lib/kubelet|dev|proc|sys|run|var/run)(?:/|$)"  # every node has its own
 
 
 def _loss(id: str, subject: str, message: str, fix: str) -> FaultType:
@@ -47,5 +50,7 @@ def lost_in_eviction(case: PodCase) -> Iterator[Problem]:
             yield case.problem(SCRATCH_LOST, volume=volume, kind="ephemeral volume", name=volume.name)
         elif volume.type == "emptyDir" or not (volume.type or volume.claim_ref):
             yield case.problem(SCRATCH_LOST, volume=volume, kind="emptyDir", name=volume.name)
-        elif volume.type == "hostPath" and not all(each.is_read_only for each in spec.mounts_of(volume.name)):
-            yield case.problem(LEFT_ON_NODE, volume=volume)
+        elif volume.type == "hostPath" and not re.match(_HOLDS_NO_DATA, volume.path):
+            is_written = not all(each.is_read_only for each in spec.mounts_of(volume.name))
+            if is_written:
+                yield case.problem(LEFT_ON_NODE, volume=volume)

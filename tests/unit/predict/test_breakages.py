@@ -358,3 +358,11 @@ def test_only_a_stateful_set_that_just_grows_gets_the_steps_for_that(predict):
 
     assert "with the new size" in steps(claim(of_class="gp3", size="2Gi"))
     assert "with the new size" not in steps(claim(of_class="gp3", size="2Gi", volumeMode="Block"))
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"), [("/srv/data", "warn eviction.data-stays-on-node"), ("/var/lib/kubelet/pods", "")]
+)
+def test_a_drain_leaves_data_only_in_a_folder_that_holds_some(predict, path, expected):
+    app = running(pod({"hostPath": {"path": path}}), "n1")
+    expect(predict(None, cluster(app), "--drain", "n1"), expected)
