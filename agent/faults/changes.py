@@ -10,7 +10,7 @@ from volready.agent.faults.case import Case
 from volready.agent.faults.pod_case import PodCase
 from volready.agent.faults.problem import Effect, FaultType, Problem
 from volready.agent.faults.resize import steps_to_grow
-from volready.agent.volumes.deployers import deployers_of, is_forced, is_remade_on_upgrade
+from volready.agent.volumes.deployers import HELM_HOOK, deployers_of, is_forced, is_remade_on_upgrade
 from volready.agent.volumes.meta import ApiObject
 from volready.agent.volumes.model import Claim, PersistentVolume, StorageClass
 from volready.agent.volumes.sources import volume_type
@@ -195,7 +195,7 @@ def _settings(template: Claim) -> dict[str, object]:
 
 
 def pod_volumes_are_changed(case: PodCase) -> Iterator[Problem]:
-    is_bare = case.ref.kind == "Pod" and case.pod.spec.volumes and "helm.sh/hook" not in case.pod.marks
+    is_bare = case.ref.kind == "Pod" and case.pod.spec.volumes and HELM_HOOK not in case.pod.marks
     old = _replaced(case, case.pod) if is_bare else None
     if not isinstance(old, Pod) or old.deleted:
         return

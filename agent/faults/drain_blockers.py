@@ -27,7 +27,7 @@ NO_DISRUPTION = FaultType(
     "The budget allows no eviction of this pod, so the drain waits until it does.",
     subject="{budget}",
     owner="workload",
-    steps=(_LOOK, Step("Add a replica, mend those that are not Ready, or loosen the budget")),
+    steps=(_LOOK, Step("Add a replica, fix those that are not Ready, or loosen the budget")),
 )
 HELD_BY_OPERATOR = replace(
     NO_DISRUPTION,

@@ -13,7 +13,7 @@ from volready.agent.faults.plans import ClaimCase
 from volready.agent.faults.pod_case import CandidateVolume, PodCase
 from volready.agent.faults.problem import Effect, FaultType, Problem
 from volready.agent.volumes.attributes import folded
-from volready.agent.volumes.model import StorageClass, Volume
+from volready.agent.volumes.model import MASKED_HANDLE, StorageClass, Volume
 from volready.agent.volumes.quantity import bytes_in
 from volready.checks.demands import Demand, Form, is_among
 from volready.checks.drivers import Driver, find_driver
@@ -161,7 +161,7 @@ def _use(modes: Sequence[str], volume_mode: str, fs_type: str) -> dict[str, str]
 
 def _demands(driver: Driver | None, form: Form, settings: Mapping[str, str]) -> list[Demand]:
     demands = [each for each in driver.demands if each.holds_for(form, settings)] if driver else []
-    if settings.get("volumehandle", "").startswith("masked-"):  # by `explain --save`
+    if settings.get("volumehandle", "").startswith(MASKED_HANDLE):  # by `explain --save`
         return [each for each in demands if "volumeHandle" not in {*each.values, *each.unless}]
     return demands
 

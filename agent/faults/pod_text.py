@@ -142,9 +142,8 @@ def same_volume_twice(case: PodCase) -> Iterator[Problem]:
         else:
             pvs = listing([each.pv_name for each in volumes])
             fault, evidence = HANDLE_TWICE, f"The volumes {names} are the PersistentVolumes {pvs}."
-        releases = case.nodes.grouped("release", lambda node: release_of(case.context.version_of(node)))
         assumed = [(release_of(case.context.kubelet_version), None)]
-        for release, nodes in list(releases.within(case.allowed)) or assumed:
+        for release, nodes in list(case.by_release.within(case.allowed)) or assumed:
             if release >= MOUNTS_TWICE_SINCE or case.pod.has_mounted:
                 if is_one_claim:
                     continue

@@ -90,10 +90,8 @@ def claim_is_refused(case: ClaimCase, volume: Volume, of_class: StorageClass) ->
     else:
         refused = [each for each in modes if driver and each.lower() in driver.refuses]
     if refused:
-        evidence, maker = (
-            f"{claim.ref} asks {of_class.ref} for {refused[0]}.",
-            volume.driver or "The provisioner",
-        )
+        evidence = f"{claim.ref} asks {of_class.ref} for {refused[0]}."
+        maker = volume.driver or "The provisioner"
         yield case.problem(
             MODE_REFUSED, evidence, volume=volume, claim=claim.ref, maker=maker, mode=refused[0]
         )

@@ -89,8 +89,7 @@ def label_is_taken(case: PodCase) -> Iterator[Problem]:
 
 
 def _any_is_new_enough(case: PodCase) -> bool:
-    releases = case.nodes.grouped("release", lambda node: release_of(case.context.version_of(node)))
-    return any(release >= ONE_LABEL_SINCE for release in releases.by_key)
+    return any(release >= ONE_LABEL_SINCE for release in case.by_release.by_key)
 
 
 def _is_new_enough(case: PodCase, pod: Pod) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from volready.agent.cluster.kinds import CsiNode
 from volready.agent.cluster.origin import Gap
 from volready.agent.cluster.store import Cluster
-from volready.agent.common.objects import CLUSTER_KINDS, Ref
+from volready.agent.common.objects import Ref, scope_of
 from volready.agent.faults import plugin
 from volready.agent.faults.case import Case
 from volready.agent.faults.context import release_of
@@ -40,7 +40,6 @@ class Breakage(NamedTuple):
     ref: Ref
     volume: Volume
     problem: Problem
-    lacking: tuple[str, ...] = ()  # the nodes without the driver
 
     @property
     def gone_in(self) -> str:
@@ -55,7 +54,7 @@ class Breakage(NamedTuple):
 def swept_objects(cluster: Cluster, namespace: str = "") -> Iterator[ApiObject]:
     for kind in SWEPT_KINDS:
         query = {"fieldSelector": UNFINISHED} if kind == "Pod" else {}
-        yield from cluster.scan(kind, "" if kind in CLUSTER_KINDS else namespace, **query)
+        yield from cluster.scan(kind, scope_of(kind, namespace), **query)
 
 
 class Upgrade:
@@ -75,9 +74,7 @@ class Upgrade:
     def gaps(self) -> dict[str, Gap]:
         """After `breakages` of the swept objects: the lists that were not whole, by kind."""
         kinds = (*SWEPT_KINDS, CLAIM) if self._broken else SWEPT_KINDS
-        found = {
-            kind: self._cluster.gap(kind, "" if kind in CLUSTER_KINDS else self._namespace) for kind in kinds
-        }
+        found = {kind: self._cluster.gap(kind, scope_of(kind, self._namespace)) for kind in kinds}
         return {kind: gap for kind, gap in found.items() if gap}
 
     def _note(self, item: ApiObject, found: Breakage) -> Breakage:
@@ -153,7 +150,7 @@ class Upgrade:
             type=volume.type,
             lack="no node has" if is_nowhere else "some nodes lack",
         )
-        return Breakage(ref, volume, problem, lacking)
+        return Breakage(ref, volume, problem)
 
 
 def _next_pod(item: ApiObject) -> Pod | None:

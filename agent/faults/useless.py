@@ -98,9 +98,9 @@ def _files_in(case: PodCase, source: Object) -> list[str] | None:
     """None unless the volume holds only Secrets and ConfigMaps, and all of their keys are known."""
     files: list[str] = []
     for part in list_at(source, "projected", "sources") or [source]:
-        kind, entry = (
-            ("Secret", at(part, "secret")) if at(part, "secret") else ("ConfigMap", at(part, "configMap"))
-        )
+        kind, entry = "Secret", at(part, "secret")
+        if not entry:
+            kind, entry = "ConfigMap", at(part, "configMap")
         if items := list_at(entry, "items"):
             files += (text_at(each, "path").removeprefix("./") for each in items)
             continue

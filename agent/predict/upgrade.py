@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from volready.agent.cluster.store import Cluster
+from volready.agent.common.grouping import group_by
 from volready.agent.common.objects import Ref
 from volready.agent.faults import selinux
 from volready.agent.faults.case import Case
@@ -76,7 +77,5 @@ def in_manifests(cluster: Cluster, version: str) -> dict[Ref, Prediction]:
 
 
 def _by_object(breakages: Iterable[Breakage]) -> dict[Ref, Prediction]:
-    problems = defaultdict(list)
-    for each in breakages:
-        problems[each.ref].append(each.problem)
-    return {ref: Prediction(str(ref), merged(found)) for ref, found in problems.items()}
+    by_ref = group_by(breakages, lambda each: each.ref)
+    return {ref: Prediction(str(ref), merged(each.problem for each in own)) for ref, own in by_ref.items()}
