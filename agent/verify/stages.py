@@ -70,7 +70,8 @@ class Stages:
         except StageSkippedError as skipped:
             return StageResult("skipped", time.monotonic() - started, str(skipped))
         except StageFailedError as failed:
-            self.trial.causes += failed.causes
+            told = {(each.id, each.subject) for each in self.trial.causes}
+            self.trial.causes += (each for each in failed.causes if (each.id, each.subject) not in told)
             return StageResult("fail", time.monotonic() - started, failed.causes[0].reason.name)
         return StageResult("pass", time.monotonic() - started)
 

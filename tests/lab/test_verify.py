@@ -172,7 +172,7 @@ def test_a_fault_fails_its_stage_with_its_cause_before_the_timeout(lab, stage, c
     (trial,) = report["trials"]
     (failed,) = [each for each in trial["stages"] if each["status"] == "fail"]
     assert failed["name"] == stage and failed["seconds"] < 180
-    assert reason in [each["reason"] for each in trial["causes"][:2]]
+    assert trial["causes"][0]["reason"] == reason
     assert not report["ready"] and not report["leftovers"]
 
 
