@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 import time
 from collections.abc import Callable
@@ -18,7 +19,7 @@ from volready.agent.common.objects import Object, Ref, list_at, mapping_at, text
 from volready.agent.explain.ranking import is_decisive
 from volready.agent.faults.case import Case
 from volready.agent.faults.problem import FaultType
-from volready.agent.kube.errors import ApiError
+from volready.agent.kube.errors import ApiError, ignoring_status
 from volready.agent.kube.paths import path_of
 from volready.agent.remote.pods import NO_CONTAINER, NO_IMAGE
 from volready.agent.report.trial import Report, tell
@@ -26,7 +27,7 @@ from volready.agent.verify import failures, manifests
 from volready.agent.verify.diagnosis import Diagnosis, Stall, diagnose, seconds_to_believe, warnings_about
 from volready.agent.verify.failures import StageFailedError
 from volready.agent.verify.interrupts import Interrupts
-from volready.agent.verify.ledger import Ledger, MadeObject
+from volready.agent.verify.ledger import Ledger, MadeObject, fetch
 from volready.agent.verify.plan import ClassPlan, Plan, why_not_safe
 from volready.agent.verify.removal import (
     POLL_SECONDS,
@@ -44,8 +45,8 @@ from volready.checks.text import shorten
 
 FIRST_LOOK_SECONDS, LAST_LOOK_SECONDS = 4, 30  # between diagnoses, which read much of a cluster
 TOO_SMALL = re.compile(
-    r"(?i)code = OutOfRange|(?:size|capacity).{0,80}(?:too small|minimum|at least)"
-    r"|minimum.{0,40}(?:size|capacity)"
+    r"(?i)too small|(?:less|smaller) than.{0,40}minimum|minimum.{0,40}(?:size|capacity)"
+    r"|(?:size|capacity).{0,80}(?:minimum|at least)|code = OutOfRange(?!.*(?:exceed|maximum|too large))"
 )
 _Result = TypeVar("_Result")
 
@@ -71,6 +72,7 @@ class Bench:
         self.run, self.plan = run, plan
         self.ledger, self.client = run.ledger, run.ledger.client
         self.deadline = 0.0  # of the stage
+        self._attached: list[tuple[PersistentVolume, str]] = []  # each with a node that may have it
 
     def _cluster(self) -> Cluster:
         return Cluster(LiveOrigin(self.client, self.run.plan.catalog), self.run.plan.catalog)
@@ -169,6 +171,7 @@ class Bench:
         return Bound(claim, read_persistent_volume(volume))
 
     def start_pod(self, bound: Bound, node: Node, script: str) -> MadeObject:
+        self._attached.append((bound.volume, node.name))
         return self.create(manifests.pod(self.run.pods, bound.claim.name, node, script))
 
     def _state(self, pod: MadeObject) -> Object:
@@ -225,6 +228,20 @@ class Bench:
         pod = self.start_pod(bound, node, script)
         self.wait_until_mounted(pod, bound)
         self.wait_for_success(pod, node, when)
+
+    def let_go(self) -> None:
+        """Until a volume has detached, a healthy driver may refuse to move, grow or delete it."""
+        self.remove("Pod")
+        while self._attached:
+            with ignoring_status(403):
+                self._wait_until_detached(*self._attached[-1])
+            self._attached.pop()
+
+    def _wait_until_detached(self, volume: PersistentVolume, node: str) -> None:
+        digest = hashlib.sha256(f"{volume.handle}{volume.driver}{node}".encode()).hexdigest()
+        attachment = Ref("VolumeAttachment", "", f"csi-{digest}")  # as Kubernetes names it
+        stall = Stall(f"the volume to detach from {node}", [volume.ref], "attacher", volume.name)
+        self.until(lambda: not fetch(self.client, attachment), lambda: stall)
 
     def remove(self, *kinds: str) -> None:
         left: list[Ref] = []

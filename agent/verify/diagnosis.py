@@ -22,6 +22,7 @@ from volready.agent.faults.problem import Cause
 from volready.agent.kube.client import Client
 from volready.agent.kube.errors import ignoring_status
 from volready.agent.kube.paths import path_of
+from volready.agent.verify.failures import SNAPSHOT_IGNORED
 from volready.agent.verify.ledger import SNAPSHOT, fetch
 from volready.agent.verify.removal import CONTENT, VOLUME
 from volready.agent.volumes.driver_marks import Sidecar
@@ -95,14 +96,29 @@ def diagnose(client: Client, catalog: Catalog, stall: Stall, driver: str) -> Dia
         warnings += [each.detach_error for each in cluster.attachments_of(volume) if each.detach_error]
         causes += (each.cause for each in controller_is_down(case, driver, stall.sidecar, volume))
         causes += _from_controller(case, stall, driver, warnings)
+        if stall.refs[0].kind == SNAPSHOT and not warnings and _is_ignored(client, stall.refs[0]):
+            causes.append(case.cause(SNAPSHOT_IGNORED, [f"{stall.refs[0]} has no status."]))
+    causes = _without_repeats(ranked(causes))
 
     def safe(text: str) -> str:
         return without(cluster.credentials, text)
 
-    causes = [replace(each, evidence=tuple(map(safe, each.evidence))) for each in ranked(causes)]
+    causes = [replace(each, evidence=tuple(map(safe, each.evidence))) for each in causes]
     return Diagnosis(
         causes, list(cluster.origin.notes), [shorten(safe(redact(each)), 600) for each in warnings]
     )
+
+
+def _is_ignored(client: Client, snapshot: Ref) -> bool:
+    item = fetch(client, snapshot)
+    return item is not None and not item.get("status")
+
+
+def _without_repeats(causes: list[Cause]) -> list[Cause]:
+    """All are about one volume. That its claim is unbound is no news beside the reason why."""
+    if any(is_decisive(each) and each.reason is not Reason.ClaimUnbound for each in causes):
+        causes = [each for each in causes if each.reason is not Reason.ClaimUnbound]
+    return ranked(causes, lambda each: (each.id, each.message, each.missing))
 
 
 def _from_controller(case: Case, stall: Stall, driver: str, warnings: list[str]) -> Iterator[Cause]:

@@ -31,6 +31,19 @@ TIMED_OUT = FaultType(
         Step("Otherwise run it again with --keep, and read the log of {driver}"),
     ),
 )
+SNAPSHOT_IGNORED = FaultType(
+    "verify.snapshot-ignored",
+    Reason.DriverDown,
+    "Nothing has taken up the snapshot, so the snapshot controller does not seem to run.",
+    subject="snapshot-controller",
+    confidence=Confidence.LIKELY,
+    steps=(
+        Step(
+            "Look for it. It does not come with the driver", "kubectl get pods -A | grep snapshot-controller"
+        ),
+        Step("Install it or get it running; a managed cluster has it as an add-on"),
+    ),
+)
 REFUSED = FaultType(
     "verify.refused",
     Reason.NotAVolumeProblem,

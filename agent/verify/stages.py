@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import hashlib
 import math
 import re
 import time
 from collections.abc import Callable
 
 from volready.agent.cluster.kinds import Node
-from volready.agent.common.objects import Ref, at, condition_of, text_at
-from volready.agent.kube.errors import ApiError, ignoring_status
+from volready.agent.common.objects import at, condition_of, text_at
+from volready.agent.kube.errors import ApiError
 from volready.agent.kube.paths import path_of
 from volready.agent.report.trial import STAGES, StageResult, Trial, stage_line, tell
 from volready.agent.verify import failures, manifests
 from volready.agent.verify.bench import TOO_SMALL, Bench, Bound, Run
 from volready.agent.verify.diagnosis import Stall
 from volready.agent.verify.failures import StageFailedError, StageSkippedError
-from volready.agent.verify.ledger import KINDS, MadeObject, fetch
+from volready.agent.verify.ledger import KINDS, MadeObject
 from volready.agent.verify.plan import ClassPlan
 from volready.agent.verify.removal import backing_of
 from volready.agent.volumes.model import CLAIM
@@ -147,14 +146,7 @@ class Stages:
 
     def _move(self) -> None:
         source, target = self._pair(self._bound)
-        self._bench.remove("Pod")
-        volume = self._bound.volume
-        # As Kubernetes names it. Waiting spares a Multi-Attach warning, and shows that it detaches.
-        digest = hashlib.sha256(f"{volume.handle}{volume.driver}{source.name}".encode()).hexdigest()
-        attachment = Ref("VolumeAttachment", "", f"csi-{digest}")
-        stall = Stall(f"the volume to detach from {source.name}", [volume.ref], "attacher", volume.name)
-        with ignoring_status(403):
-            self._bench.until(lambda: not fetch(self._ledger.client, attachment), lambda: stall)
+        self._bench.let_go()
         self._node = target
         self._use(target)
         self._bench.run_pod(
@@ -167,7 +159,7 @@ class Stages:
 
     def _share(self) -> None:
         self._pair(self._bound)
-        self._bench.remove("Pod")
+        self._bench.let_go()
         if not (shared := self._another_claim(self._size, "ReadWriteMany")):
             raise StageSkippedError("the driver refuses ReadWriteMany")
         nodes = self._pair(shared)
@@ -198,7 +190,7 @@ class Stages:
 
     def _expand(self) -> None:
         """With no pod on it, which every driver allows. The next mount then grows the filesystem at once."""
-        self._bench.remove("Pod")
+        self._bench.let_go()
         claim, ref = self._bound.claim, self._ledger.ref(self._bound.claim)
         wanted = math.ceil(self._capacity() / GIB) + 1
         patch = {
@@ -222,7 +214,7 @@ class Stages:
         self._bench.until(has_grown, lambda: stall)
 
     def _snapshot(self) -> None:
-        self._bench.remove("Pod")
+        self._bench.let_go()
         snapshot = self._bench.create(manifests.snapshot(self._plan.snapshot_class, self._bound.claim.name))
         refs = [self._ledger.ref(snapshot), *filter(None, [backing_of(snapshot)])]
         stall = Stall("the snapshot", refs, "snapshotter", self._bound.volume.name)
@@ -238,4 +230,5 @@ class Stages:
         )
 
     def _delete(self) -> None:
+        self._bench.let_go()
         self._bench.remove(*KINDS)
