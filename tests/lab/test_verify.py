@@ -47,7 +47,8 @@ class Lab:
         return json.loads(done.stdout)
 
     def start(self, *args):
-        return self.cluster.network.spawn(self.argv(*args))
+        # A shell's background job, which the tests may be, ignores Ctrl-C.
+        return self.cluster.network.spawn(["env", "--default-signal=INT", *self.argv(*args)])
 
     def cleanup(self, *args):
         argv = [VOLREADY, "cleanup", f"--kubeconfig={self.kubeconfig}", *args]
