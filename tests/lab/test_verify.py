@@ -173,7 +173,8 @@ def test_a_fault_fails_its_stage_with_its_cause_before_the_timeout(lab, stage, c
     (trial,) = report["trials"]
     (failed,) = [each for each in trial["stages"] if each["status"] == "fail"]
     assert failed["name"] == stage and failed["seconds"] < 180
-    assert trial["causes"][0]["reason"] == reason
+    # Where the claim's status has the error, the stuck resize is told first, and then why.
+    assert next(each["reason"] for each in trial["causes"] if each["reason"] != "ResizeStuck") == reason
     assert not report["ready"] and not report["leftovers"]
 
 
