@@ -8,6 +8,7 @@ provision attach mount resize unmount: >-
   KernelFeatureMissing FipsMode ServiceNotRunning ServiceMisconfigured SystemdRunFailing InitiatorIdentity
   PluginRemoved PathMissing PathNotVisible PathReadOnly NameNotResolved NoRoute ServerUnreachable WrongService
   RemotePathMissing BrickUnreachable AccessDenied CloudOperationFailed VolumeUnhealthy DriverFault
+  DeletionStuck
 schedule provision attach mount: ClaimUnbound TopologyMismatch
 schedule attach mount: MultiAttach AttachLimit
 provision mount resize unmount: StaleMount WrongKubeletDir

@@ -128,7 +128,7 @@ unhealthy: >-
 damaged: >-
   checksum does not match, checksum mismatch, checksum error, checksum invalid, corrupt, corrupted,
   corruption, inconsistent, inconsistency, damaged, needs repair, bad superblock,
-  contains a file system with errors, run xfs_repair, run e2fsck, run fsck
+  contains a file system with errors, run xfs_repair, please run e2fsck, please run fsck, run fsck manually
 
 # Context
 node step: MountVolume, MapVolume, NodeStageVolume, NodePublishVolume, stage volume, FailedMount

@@ -64,6 +64,7 @@
     volume
   unless: |
     Attachment point {_} is already in use
+    VolumeFailedDelete
     status is creating
     status is downloading
     status is error

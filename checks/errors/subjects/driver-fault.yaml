@@ -189,3 +189,13 @@
   or: [InvalidVolumeSpec]
   means: The driver cannot read a value that it got from a tool or from the storage API.
   sample: 'strconv.Atoi: parsing "sdb": invalid syntax'
+
+- id: driver-fault.checks-mounted-filesystem
+  says: is mounted ... Cannot continue, aborting
+  with: fsck
+  reason: DriverFault
+  means: The driver ran fsck on a device that is mounted, and fsck refused. That says nothing of damage.
+  fix: >-
+    Do not run fsck yourself. Upgrade the driver. Until then, stop the other pods that use the volume on {node},
+    so that it is unmounted before this one starts.
+  sample: "failed to run fsck: /dev/sdb is mounted. e2fsck: Cannot continue, aborting."

@@ -141,7 +141,7 @@
   fix: >-
     Set the claim's accessModes to [ReadWriteOnce] and its volumeMode to Filesystem, which every disk driver
     offers. For pods on several nodes, use ReadWriteMany with the StorageClass of a file service (NFS, SMB,
-    CephFS). A claim has to be made anew for that.
+    CephFS). A claim that is still Pending holds no data, and has to be made anew for that.
   sample: Volume capabilities MULTI_NODE_MULTI_WRITER not supported
 
 - id: request.bad-volume-handle

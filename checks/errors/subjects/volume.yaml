@@ -189,3 +189,18 @@
   or: [StaleMount, VolumeUnhealthy, FilesystemCorrupt]
   means: The device or mount returns errors, as it does once its connection has broken.
   sample: input/output error
+
+- id: volume.held-by-snapshot
+  says: |
+    has dependent clones
+    has dependent snapshots
+    volume has snapshots
+    image has snapshots
+    delete volume ... with {_} snapshots
+  reason: DeletionStuck
+  means: The storage does not delete the volume while a snapshot or a clone depends on it.
+  fix: >-
+    Find the snapshots of the volume and the claims made from them. Delete only those that nobody needs; the
+    driver then deletes the volume by itself. Leave the PersistentVolume's finalizer, or the disk is orphaned.
+  check: kubectl get volumesnapshots -A
+  sample: "failed to delete volume: cannot destroy 'tank/a@b': snapshot has dependent clones"

@@ -131,3 +131,8 @@ def test_what_the_claims_event_says_gives_the_fix_for_an_unbound_claim():
         "ExternalProvisioning",
     )
     assert "Install the driver" in explain(f"{waits}\n{unbound}").causes[0].fix
+
+
+def test_a_failure_to_run_fsck_is_no_sign_of_damage():
+    causes = explain(mounting("failed to run fsck on device /dev/sdb: signal: killed")).causes
+    assert "FilesystemCorrupt" not in [each.reason.name for each in causes]
