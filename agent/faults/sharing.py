@@ -103,8 +103,10 @@ def held_by_another_pod(case: PodCase) -> Iterator[Problem]:
 
 def replicas_share_a_claim(case: PodCase) -> Iterator[Problem]:
     workload = case.workload
+    if not workload or workload.wanted_pods == 0:
+        return
     for volume in _shared_volumes(case):
-        if workload and (fault := _among_replicas(case, workload, volume)):
+        if fault := _among_replicas(case, workload, volume):
             pods = (
                 "a pod on each node"
                 if case.ref.kind == "DaemonSet"

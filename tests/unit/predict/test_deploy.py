@@ -327,3 +327,9 @@ def test_a_claim_says_why_the_other_nodes_are_left_out(predict):
         "TopologyMismatch": ["n2"],
     }
     assert predict(None, cluster, "pv", "own-data").workloads[0]["nodes"] == ["n1"]
+
+
+@pytest.mark.parametrize(("replicas", "expected"), [(0, "pass"), (1, "warn MultiAttach")])
+def test_a_deployment_with_no_pod_has_no_rollout_to_hang(predict, replicas, expected):
+    manifests = [deployment(uses(), replicas=replicas, strategy="RollingUpdate"), claim()]
+    assert predict(manifests, [*TWO_NODES, storage_class(EBS)]).summary == [expected]
