@@ -14,8 +14,6 @@ def _collect_from_here() -> None:
 
 def run() -> None:
     gc.disable()
-    if sys.argv[1:2] not in (["agent"], ["controller"]):  # the others keep most of what they read, and end
-        gc.set_threshold(50_000)
     from volready.agent.cli import main
     from volready.agent.common.output import guard_output
 

@@ -42,7 +42,9 @@ def run(args: argparse.Namespace) -> int:
     if not (config.needs or missed):
         has_source = args.filename or args.from_cluster
         notes.append(
-            "no storage family is needed" if has_source else "no needs given; try -f or --from-cluster"
+            "no need was found; a claim gives one only with its class or its volume"
+            if has_source
+            else "no needs given; try -f or --from-cluster"
         )
     for note in notes:
         print(f"volready: note: {printable(note)}", file=sys.stderr)

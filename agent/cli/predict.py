@@ -112,8 +112,9 @@ def _predict(args: argparse.Namespace) -> int:
         cluster, namespace, is_down = _cluster(args, catalog, stack)
         change = Change(Manifests(catalog), is_uninstall=args.delete == [])
         given = change.previous if change.is_uninstall else cluster.manifests
-        given.read(Repository(args.offline).read(args.filename, args.kustomize), namespace)
-        change.previous.read(Repository(args.offline).read(args.previous), namespace)
+        is_offline = args.offline or bool(args.cluster_file)
+        given.read(Repository(is_offline).read(args.filename, args.kustomize), namespace)
+        change.previous.read(Repository(is_offline).read(args.previous), namespace)
         change.deleted = named_for_deletion(args.delete or [], cluster, namespace)
         forecast = _answer(args, cluster, [each.within(namespace) for each in named])
         add_losses(forecast, cluster, change)
@@ -152,7 +153,8 @@ def _check_usage(args: argparse.Namespace) -> None:
         raise UsageError("give --delete without --drain, --kubelet-version or a KIND/NAME before it")
     if not (args.object or _has_manifests(args) or args.delete or _is_drain(args) or args.kubelet_version):
         raise UsageError(
-            "give -f FILE, KIND/NAME, --drain NODE or --kubelet-version V\nSee 'volready predict --help'."
+            "give -f FILE, -k DIR, KIND/NAME, --delete KIND/NAME, --drain NODE or --kubelet-version V\n"
+            "See 'volready predict --help'."
         )
     if _is_drain(args) and (args.object or _has_manifests(args)):
         raise UsageError("--drain and -l ask about nodes; give them without -f or KIND/NAME")

@@ -117,7 +117,9 @@ class Repository:
     def _render(self, folder: str) -> None:
         parts, own_file = kustomize.parts_of(folder), kustomize.kustomization_in(folder)
         if parts.is_remote and self.is_offline:
-            raise UnavailableError(f"{folder}: it has a remote base, which --offline does not fetch")
+            raise UnavailableError(
+                f"{folder}: it has a remote base, which --offline and --cluster-file do not fetch"
+            )
         items = [item for item, _ in objects_in(kustomize.render(folder), f"the output for {folder}")]
         for item in filter(_must_agree, items):
             earlier, other_file = self._rendered.get(ref_of(item), (item, ""))

@@ -27,7 +27,7 @@ NOTHING_FOUND = FaultType(
     "input.nothing-found",
     Reason.Undetermined,
     "The input shows no stuck pod, and no volume error that volready knows.",
-    "Give it the output of the command below, or the kubelet's log.",
+    "Give it what kubectl describe says of the stuck pod or claim, or the kubelet's log.",
     subject="input",
     check="kubectl describe pod {pod} -n {namespace} | volready explain -f -",
     confidence=Confidence.POSSIBLE,

@@ -165,7 +165,11 @@ def _aside(problem: Problem) -> str:
 def _tag(forecast: Forecast, prediction: Prediction, problem: Problem) -> str:
     """Where it is written, and the id by which it can be ignored."""
     place = forecast.place_of(prediction, problem)
-    words = [str(place or ""), f"[{problem.id}]", "(ignored)" if problem in prediction.ignored else ""]
+    words = [str(place or ""), f"[{problem.id}]"]
+    if problem in prediction.ignored:
+        words.append("(ignored)")
+    elif problem.effect is Effect.RISK:
+        words.append("(a warning)")
     return printable(" ".join(filter(None, words)))
 
 

@@ -138,8 +138,11 @@ def test_one_overlay_does_not_hide_another(predict, kustomize, write):
 
 def test_offline_fetches_no_remote_base(predict, kustomize, write):
     write({"repo/base/kustomization.yaml": [{"resources": ["https://git.example.test/shop"]}]})
-    answer = predict(None, None, "-k", "repo/prod", "--offline")
-    assert answer.status == 3 and "remote base" in answer.err
+    for answer in (
+        predict(None, None, "-k", "repo/prod", "--offline"),
+        predict(None, TWO_NODES, "-k", "repo/prod"),
+    ):
+        assert answer.status == 3 and "remote base" in answer.err
 
 
 def several(count=12):
