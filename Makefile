@@ -47,7 +47,7 @@ test-full: lint
 bench: venv lab
 	@test -x "$(NPD)" || { echo "give NPD=/path/to/node-problem-detector" >&2; exit 2; }
 	$(VENV)/bin/python -m tests.bench.footprint --npd "$(NPD)"
-	for name in growth servers_and_mounts needs_scale explain_scale cluster_scale predict_scale controller_tenants tenant_floods refusals; do \
+	for name in growth servers_and_mounts needs_scale explain_scale cluster_scale predict_scale audit_scale controller_tenants tenant_floods refusals; do \
 		$(VENV)/bin/python -m tests.bench.$$name || exit; done
 
 $(VENV)/.fuzz: $(VENV)/.dev

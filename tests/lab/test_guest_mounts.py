@@ -65,7 +65,8 @@ def test_trial_mounts_see_what_no_handshake_can(guest, nfs, smb):
     guest.run("modprobe -a nfsv3 nfsv4 cifs")  # slow under emulation, and not what is tested
     before = guest.run(state).stdout
     findings = check(guest, "--deep", "-f", "/run/volumes.json", *(f"--server={url}" for url in urls))
-    assert {each["status"] for id, each in findings.items() if ".server." in id} == {"pass"}
+    # The NFS probe looks exports up; no probe of SMB can.
+    assert {each["status"] for id, each in findings.items() if id.startswith("smb.server.")} == {"pass"}
     trials = {id: (each["status"], each["reason"] or "") for id, each in findings.items() if ".trial." in id}
     assert trials == {
         f"nfs.trial.{nfs.address}/export": ("pass", ""),

@@ -6,7 +6,13 @@ import shlex
 from volready.checks.catalog import FAMILIES
 
 CHECK = "/opt/volready/bin/volready check --output json"
-TRIAL = ("Type=oneshot", "Restart=no", "WatchdogSec=0", "StandardOutput=file:/run/volready-trial.out")
+TRIAL = (
+    "Type=oneshot",
+    "Restart=no",
+    "WatchdogSec=0",
+    "ExecStopPost=",
+    "StandardOutput=file:/run/volready-trial.out",
+)
 CLOSED_TO_OTHERS = "/var/cache/apt/archives/partial"  # and not root's
 NAMED_BY_PATH = {
     "local": f"local:{CLOSED_TO_OTHERS}",
