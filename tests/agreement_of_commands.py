@@ -9,7 +9,9 @@ _OUTCOME = "claim.unbound"
 def assert_agreement(prediction, causes):
     failing = [each for each in prediction["causes"] if each["status"] == "fail"]
     if failing and failing[0]["reason"] != "NotAVolumeProblem":
-        assert failing[0]["id"] in [each["id"] for each in causes], (prediction, causes)
+        # Where an agent and an error message say the same, `explain` gives the id of the message's rule.
+        key = "reason" if failing[0]["id"].startswith(("node.", "server.")) else "id"
+        assert failing[0][key] in [each[key] for each in causes], (prediction, causes)
     of_objects = {each.id for each in fault_types()} - {_OUTCOME}
     for cause in (each for each in causes if each["confidence"] == "certain" and each["id"] in of_objects):
         assert cause["id"] in [each["id"] for each in prediction["causes"]], (prediction, causes)

@@ -174,7 +174,8 @@ def test_each_third_party_keeps_its_licence(bundle):
 
 
 def flags_of(command):
-    return set(re.findall(r"(?m)^  (?:-\w.*?, )?(--[\w-]+)", command_parser(command).format_help()))
+    headings = re.findall(r"(?m)^  (-.*?)(?:  |$)", command_parser(command).format_help())
+    return set(re.findall(r"--[\w-]+", " ".join(headings)))
 
 
 def test_the_manual_has_every_flag_and_no_warning(lab, bundle):
