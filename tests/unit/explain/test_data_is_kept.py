@@ -1,10 +1,8 @@
 """Advice about a claim that is being deleted, or a Released volume, keeps the data with its owner."""
 
 import json
-import os
 import re
 import shlex
-import shutil
 import sys
 
 import pytest
@@ -130,6 +128,6 @@ def test_a_released_volume_is_offered_only_to_its_owner(ask, command, asker, by_
 def test_a_narrow_terminal_does_not_break_a_command(tmp_path, capsys, monkeypatch):
     (tmp_path / "input").write_text(json.dumps(manifest("List", "", items=[*going(), STUCK])))
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    monkeypatch.setattr(shutil, "get_terminal_size", lambda: os.terminal_size((60, 20)))
+    monkeypatch.setenv("COLUMNS", "60")
     main(["explain", "-f", str(tmp_path / "input")])
     assert RETAIN in map(str.strip, capsys.readouterr().out.splitlines())

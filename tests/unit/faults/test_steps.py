@@ -1,10 +1,8 @@
 """The steps of a cause: when each recovery is offered, and how it is printed."""
 
 import json
-import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 
@@ -198,7 +196,7 @@ def test_each_command_is_alone_on_one_line(run, monkeypatch, output):
     objects = CASES["claim.deletion-erases-data"][0]
     steps = run(objects, "explain", "pod/app")["claim.being-deleted"]["steps"]
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    monkeypatch.setattr(shutil, "get_terminal_size", lambda: os.terminal_size((60, 20)))
+    monkeypatch.setenv("COLUMNS", "60")
     text = run(objects, "explain", "pod/app", output=output)
     commands = [each["command"] for each in steps]
     assert [line for line in map(str.strip, text.splitlines()) if line in commands] == commands
