@@ -55,6 +55,7 @@ def take_input(args: argparse.Namespace) -> None:
     if request.version != __version__:
         print(f"volready: note: the pod has volready {__version__}", file=sys.stderr)
     answers: queue.Queue[bytes] = queue.Queue()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # whoever started us may have ignored it
     threading.Thread(target=_listen, args=(source, answers), daemon=True).start()
 
     def ask(question: str) -> str:

@@ -147,5 +147,5 @@
   fix: >-
     Get the driver's node pod running on those nodes: see that its DaemonSet selects them and tolerates their
     taints.
-  check: kubectl get csinodes -o custom-columns='NODE:.metadata.name,DRIVERS:.spec.drivers[*].name'
+  check: kubectl get csinodes -o custom-columns='Node:.metadata.name,Drivers:.spec.drivers[*].name'
   sample: "0/2 nodes are available: 2 disk.example.test CSI driver is not installed on the node."
