@@ -40,13 +40,8 @@ exit status: 0 nothing is broken, 1 something is, 3 something could not be read,
 
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_scope_arguments(parser, "only this namespace", all_help="all namespaces, as by default")
-    parser.add_argument(
-        "--cluster-file",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="FILE",
-        help="audit saved objects: files, folders, archives or dumps; open no connection",
+    options.add_cluster_file_argument(
+        parser, "audit saved objects: files, folders, archives or dumps; open no connection"
     )
     parser.add_argument(
         "--details",

@@ -64,6 +64,10 @@ def add_file_argument(parser: Flags, help: str) -> None:
     )
 
 
+def add_cluster_file_argument(parser: Flags, help: str) -> None:
+    parser.add_argument("--cluster-file", nargs="+", action="extend", default=[], metavar="FILE", help=help)
+
+
 def add_config_argument(parser: Flags, what: str) -> None:
     parser.add_argument("--config", metavar="FILE", help=f"{what} (default: {DEFAULT_CONFIG})")
 

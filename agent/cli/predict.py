@@ -76,13 +76,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     options.add_selector_argument(parser, "drain the nodes with these labels")
     options.add_version_argument(parser, "the version of every kubelet")
-    parser.add_argument(
-        "--cluster-file",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="FILE",
-        help="judge against saved objects: files, folders, archives or dumps; ask no cluster",
+    options.add_cluster_file_argument(
+        parser, "judge against saved objects: files, folders, archives or dumps; ask no cluster"
     )
     parser.add_argument(
         "--offline", action="store_true", help="judge the manifests alone, and open no connection"
